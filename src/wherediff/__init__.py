@@ -1,0 +1,55 @@
+"""Do two data sets differ, by how much, where, and in which features?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wherediff._version import __version__
+
+if TYPE_CHECKING:
+    from wherediff.checks import InputError
+    from wherediff.cohort import compare_cohort
+    from wherediff.comparison import compare
+    from wherediff.discrepancy import estimate_discrepancy, estimate_posterior
+    from wherediff.images import compare_images
+    from wherediff.landscape import Landscape
+    from wherediff.neighbours import nearest_neighbours
+    from wherediff.results import load
+    from wherediff.twosample.api import two_sample_test
+
+# Resolved on first use, so that `wherediff --help` does not wait for NumPy.
+_HOMES = {
+    "InputError": "checks",
+    "Landscape": "landscape",
+    "compare": "comparison",
+    "compare_cohort": "cohort",
+    "compare_images": "images",
+    "estimate_discrepancy": "discrepancy",
+    "estimate_posterior": "discrepancy",
+    "load": "results",
+    "nearest_neighbours": "neighbours",
+    "two_sample_test": "twosample.api",
+}
+
+__all__ = [
+    "InputError",
+    "Landscape",
+    "__version__",
+    "compare",
+    "compare_cohort",
+    "compare_images",
+    "estimate_discrepancy",
+    "estimate_posterior",
+    "load",
+    "nearest_neighbours",
+    "two_sample_test",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wherediff' has no attribute {name!r}")
+    return getattr(import_module(f"wherediff.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,291 @@
+"""The one source of permuted labels and of p-values.
+
+A statistic is computed once for each labelling. Labelling 0 is the observed one, and nothing else marks it
+out, so any statistic that treats all labellings alike gives an exact test.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from wherediff.checks import InputError, as_count
+from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.seeds import Rng, as_seed, stream
+
+#: Statistics that came through float32 products count as tied within this share of their typical size.
+FLOAT32_SLACK = 1e-4
+FLOAT64_SLACK = 1e-11
+MAX_RESAMPLES = 1_000_000
+_LABELS_AT_ONCE = 1 << 20
+
+
+class Permutations:
+    """The observed labelling of some rows, followed by relabellings that the design allows.
+
+    Parameters
+    ----------
+    in_y
+        (n,) True for the rows of the second sample.
+    n_resamples
+        Random relabellings to draw. A design with no more than that is enumerated in full instead.
+    blocks
+        (n,) Rows with one value move together. A block with rows in both samples is a pair: its two
+        sides swap with each other only.
+    strata
+        (n,) Labels move only among rows with one value.
+
+    Attributes
+    ----------
+    count
+        The number of labellings, the observed one included.
+    exhaustive
+        Whether they are all that the design has.
+    n_x, n_y
+        (count,) Sample sizes. They vary between labellings when blocks differ in size.
+    """
+
+    def __init__(
+        self,
+        in_y: ArrayLike,
+        n_resamples: int = 999,
+        *,
+        blocks: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        rng: Rng = 0,
+    ) -> None:
+        self.in_y = np.asarray(in_y, dtype=bool)
+        n = len(self.in_y)
+        n_resamples = as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES)
+        if self.in_y.all() or not self.in_y.any():
+            raise InputError("both samples need at least one row")
+        self.unrestricted = blocks is None and strata is None
+        stratum = np.zeros(n, np.int64) if strata is None else group_codes(strata, n, "strata")
+        self._unit, observed = None, self.in_y
+        if blocks is not None:
+            self._unit, observed, stratum = _units(group_codes(blocks, n, "blocks"), self.in_y, stratum)
+
+        sizes = np.bincount(stratum)
+        chosen = np.bincount(stratum[observed], minlength=len(sizes))
+        self.exhaustive = _splits_at_most(sizes, chosen, n_resamples + 1)
+        self._mirrored = bool(np.all(2 * chosen == sizes))
+        if self.exhaustive:
+            labels = _all_splits(observed, stratum)
+            self.count, self._bits = labels.shape[1], np.packbits(labels, axis=1)
+        else:
+            self.count = n_resamples + 1
+            self._bits = _random_splits(observed, stratum, sizes, chosen, self.count, stream(rng, "permutations"))
+
+        self.n_y = np.full(self.count, self.in_y.sum(), dtype=np.float64)
+        if blocks is not None:
+            self.n_y = self.totals(np.zeros(n, np.int32), 1)[0].astype(np.float64)
+        self.n_x = n - self.n_y
+
+    @property
+    def smallest_pvalue(self) -> float:
+        """The least p-value that a statistic symmetric in the two samples can reach."""
+        return (2 if self.exhaustive and self._mirrored else 1) / self.count
+
+    def labels(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """Return (rows, count) uint8: 1 where a labelling puts the row in y."""
+        units = rows if self._unit is None else self._unit[rows]
+        return np.unpackbits(self._bits[units], axis=1, count=self.count)
+
+    def contrasts(self, rows: slice | np.ndarray = slice(None), dtype: DTypeLike = np.float32) -> np.ndarray:
+        """Return (rows, count) weights: 1 / n_x for a row in x and -1 / n_y for a row in y."""
+        weights = self.labels(rows).astype(dtype)
+        weights *= (-1 / self.n_x - 1 / self.n_y).astype(dtype)
+        weights += (1 / self.n_x).astype(dtype)
+        return weights
+
+    def totals(self, cell: np.ndarray, n_cells: int) -> np.ndarray:
+        """Return (n_cells, count) float32: how many of each cell's rows each labelling puts in y."""
+        totals = np.zeros((n_cells, self.count), np.float32)
+        for rows in pieces(len(cell), max(1, _LABELS_AT_ONCE // 4 // self.count)):
+            _add_rows(self.labels(rows), cell[rows], totals)
+        return totals
+
+    def mean_differences(self, features: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Return (m, count): the mean over x less the mean over y of m features, under each labelling.
+
+        `features(rows)` gives their (rows, m) values, a piece at a time, so that memory does not grow with n.
+        The products are float32: rank what comes of them with `FLOAT32_SLACK`.
+        """
+        n = len(self.in_y)
+        step = int(np.clip(_LABELS_AT_ONCE // self.count, 64, 1024))
+        # A contrast ignores an offset, but float32 would spend its digits on one.
+        offset = features(slice(0, min(n, 64))).mean(axis=0)
+
+        def shard_sums(shard: slice) -> np.ndarray:
+            sums = np.zeros((len(offset), self.count))
+            for rows in pieces(shard.stop, step, shard.start):
+                sums += (features(rows) - offset).astype(np.float32, copy=False).T @ self.contrasts(rows)
+            return sums
+
+        return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / 16))), np.zeros(()))
+
+
+def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:
+    """Return the share of `statistics`, one a labelling, that reach each value.
+
+    Rounding must not break a tie, so values count as equal within `slack` times the statistics' typical size,
+    or within `floor` where the caller knows a larger bound on rounding.
+    """
+    ordered, values = np.sort(statistics), np.asarray(values, dtype=np.float64)
+    if not np.isfinite(ordered).all():
+        raise FloatingPointError("a test statistic is not finite")
+    tolerance = np.maximum(floor, slack * np.maximum(np.abs(values), np.abs(ordered[1:-1]).sum() / len(ordered)))
+    return (len(ordered) - np.searchsorted(ordered, values - tolerance)) / len(ordered)
+
+
+def pvalue(statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> float:
+    """Return the upper-tail p-value of the observed statistic, which comes first and counts itself."""
+    return float(pvalues(statistics[0], statistics, slack, floor))
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Both samples in one seeded shuffle, in which position says nothing of the label.
+
+    Every label-free choice (the first rows as references, the order among ties) is made on this order.
+    """
+
+    points: np.ndarray
+    in_y: np.ndarray
+    order: np.ndarray  # each row's position among the rows of x, then of y
+    seed: int
+    n_resamples: int
+    blocks: np.ndarray | None
+    strata: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls,
+        x: np.ndarray,
+        y: np.ndarray,
+        *,
+        n_resamples: int = 999,
+        blocks: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        rng: Rng = 0,
+    ) -> "Pool":
+        """Shuffle two checked samples. `blocks` and `strata` have a value for each row of x, then of y."""
+        seed, n = as_seed(rng), len(x) + len(y)
+        order = stream(seed, "pool").permutation(n)
+        return cls(
+            np.concatenate([x, y])[order],
+            order >= len(x),
+            order,
+            seed,
+            as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES),
+            None if blocks is None else group_codes(blocks, n, "blocks")[order],
+            None if strata is None else group_codes(strata, n, "strata")[order],
+        )
+
+    @cached_property
+    def permutations(self) -> Permutations:
+        return Permutations(self.in_y, self.n_resamples, blocks=self.blocks, strata=self.strata, rng=self.seed)
+
+
+def group_codes(values: ArrayLike, n: int, name: str) -> np.ndarray:
+    """Number the distinct values of `blocks` or `strata` from 0."""
+    import pandas as pd
+
+    if np.shape(values) != (n,):
+        raise InputError(f"{name} needs one value for each of the {n} rows of x and y, not shape {np.shape(values)}")
+    codes = pd.factorize(pd.Series(values))[0]
+    if codes.min() < 0:
+        raise InputError(f"{name} has a missing value, the first at position {codes.argmin()}")
+    return codes.astype(np.int64)
+
+
+def _units(block: np.ndarray, in_y: np.ndarray, stratum: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each row's unit (one side of one block), and each unit's label and stratum."""
+    _, first, unit = np.unique(2 * block + in_y, return_index=True, return_inverse=True)
+    block_stratum = np.empty(block.max() + 1, np.int64)
+    block_stratum[block] = stratum
+    if np.any(block_stratum[block] != stratum):
+        raise InputError("a block has rows in two strata; each block must lie within one stratum")
+    unit_block = block[first]
+    paired = np.bincount(unit_block)[unit_block] == 2
+    unit_stratum = np.where(paired, -1 - unit_block, stratum[first])
+    return unit, in_y[first], np.unique(unit_stratum, return_inverse=True)[1]
+
+
+def _splits_at_most(sizes: np.ndarray, chosen: np.ndarray, limit: int) -> bool:
+    splits = 1
+    mixed = (chosen > 0) & (chosen < sizes)
+    for size, count in zip(sizes[mixed].tolist(), np.minimum(chosen, sizes - chosen)[mixed].tolist(), strict=True):
+        if count > limit.bit_length():  # at least 2**count splits
+            return False
+        splits *= math.comb(size, count)
+        if splits > limit:
+            return False
+    return True
+
+
+def _all_splits(observed: np.ndarray, stratum: np.ndarray) -> np.ndarray:
+    labels = observed[:, None].copy()
+    for value in np.intersect1d(stratum[observed], stratum[~observed]):
+        members = np.flatnonzero(stratum == value)
+        rarer = 2 * observed[members].sum() <= len(members)
+        # With the rarer label's holders in front, the first combination is the observed one.
+        members = members[np.argsort(observed[members] != rarer, kind="stable")]
+        picks = np.array(list(itertools.combinations(range(len(members)), np.sum(observed[members] == rarer))))
+        splits = np.full((len(members), len(picks)), not rarer)
+        np.put_along_axis(splits, picks.T, rarer, axis=0)
+        earlier = labels.shape[1]
+        labels = np.tile(labels, len(picks))
+        labels[members] = np.repeat(splits, earlier, axis=1)
+    return labels
+
+
+def _random_splits(
+    observed: np.ndarray,
+    stratum: np.ndarray,
+    sizes: np.ndarray,
+    chosen: np.ndarray,
+    count: int,
+    generator: np.random.Generator,
+) -> np.ndarray:
+    """Return labels packed eight to a byte, so that a million rows under 999 permutations take 125 MB."""
+    bits = np.empty((len(observed), -(-count // 8)), np.uint8)
+    order = np.argsort(stratum, kind="stable")
+    stratum = stratum[order]
+    left = np.cumsum(sizes)[stratum] - np.arange(len(order))
+    quota = np.where(left == sizes[stratum], chosen[stratum], -1)
+    wanted = np.zeros(count, np.uint32)
+    for piece in pieces(len(order), max(1, _LABELS_AT_ONCE // 8 // count)):
+        units = order[piece]
+        draws = generator.bit_generator.random_raw((len(units), -(-count // 2))).view(np.uint32)
+        labels = _select(draws, left[piece], quota[piece], wanted)
+        labels[:, 0] = observed[units]
+        bits[units] = np.packbits(labels, axis=1)
+    return bits
+
+
+@compiled
+def _select(draws: np.ndarray, left: np.ndarray, quota: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Selection sampling, all labellings abreast: take a unit with chance (still wanted) / (still left)."""
+    labels = np.empty((len(draws), len(wanted)), np.uint8)
+    for unit in range(len(draws)):
+        if quota[unit] >= 0:  # a new stratum starts
+            wanted[:] = quota[unit]
+        remaining = np.uint64(np.uint32(left[unit]))
+        for b in range(len(wanted)):
+            taken = np.uint32((np.uint64(draws[unit, b]) * remaining) >> np.uint64(32)) < wanted[b]
+            labels[unit, b] = taken
+            wanted[b] -= taken
+    return labels
+
+
+@compiled
+def _add_rows(labels: np.ndarray, cell: np.ndarray, totals: np.ndarray) -> None:
+    for row in range(len(labels)):
+        source, target = labels[row], totals[cell[row]]
+        for b in range(len(source)):
+            target[b] += source[b]

@@ -1,0 +1,85 @@
+"""Threads, compilation and progress.
+
+Work is cut into pieces whose bounds do not depend on the thread count, and BLAS runs on one thread
+inside each. That is why `threads` never changes a result.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from wherediff.checks import as_count
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+#: Long jobs announce each stage here at INFO level; the command shows them as progress.
+progress = logging.getLogger("wherediff.progress")
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a loop with numba on first use, free of the GIL, and cache it where that is possible."""
+    if function is None:
+        return partial(compiled, **options)
+    from numba import njit
+
+    jit = partial(njit, nogil=True, error_model="numpy", **options)
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return jit()(function)
+
+
+def allowed_cores() -> int:
+    """Return the cores that this process may use. Schedulers state theirs in OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(stated))) if stated.isdigit() else cores
+
+
+@lru_cache(maxsize=1)
+def _native_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def use_threads(threads: int | None = None) -> Iterator[int]:
+    """Set the threads that `in_parallel` uses; None keeps the enclosing choice. Public functions enter this."""
+    count = (_threads.get() or allowed_cores()) if threads is None else as_count(threads, "threads")
+    token = _threads.set(count)
+    try:
+        with _native_pools(len(sys.modules)).limit(limits=1):
+            yield count
+    finally:
+        _threads.reset(token)
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Return `work(item)` for each item, in order. Calls nested inside `work` stay on their thread."""
+    items = list(items)
+
+    def alone(item: Item) -> Outcome:
+        with use_threads(1):
+            return work(item)
+
+    with use_threads() as threads:
+        if threads == 1 or len(items) < 2:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(alone, items))
+
+
+def pieces(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut a range into consecutive slices of at most `size`."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]

@@ -1,0 +1,1 @@
+"""The two-sample tests. Each method is a function from a shuffled pool to a result."""
