@@ -1,0 +1,1 @@
+"""Simulated and public data sets. Import each from its own module."""
