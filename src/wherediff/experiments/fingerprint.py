@@ -1,0 +1,116 @@
+"""A hash of the library code that a job runs, found without importing it.
+
+Snakemake reruns a job when one of its `params` changes, but does not notice an edit to an imported module.
+"""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+_READS_PACKAGE_DATA = {"jinja2", "importlib.resources"}
+
+Import = tuple[str, str]  # a module, and the name taken from it or ""
+
+
+def fingerprint(*sources: str | Path, package: Path = _PACKAGE) -> str:
+    """Return a hash of the files that `dependencies` lists."""
+    digest = hashlib.sha256()
+    for path in sorted(dependencies(*sources, package=package)):
+        digest.update(path.relative_to(package).as_posix().encode() + _digest(path))
+    return digest.hexdigest()[:16]
+
+
+def dependencies(*sources: str | Path, package: Path = _PACKAGE) -> set[Path]:
+    """Return the package's files that some scripts (paths) or modules (dotted names) import, directly or not.
+
+    A name that a package only passes on leads to the module that defines it, and not to its neighbours.
+    A module that renders templates or reads resources brings the data files of its folder.
+    """
+    pending: list[Import] = []
+    for source in sources:
+        if isinstance(source, Path):
+            pending += _imports(source)
+        elif _file(source, package):
+            pending.append((source, ""))
+        else:
+            raise ModuleNotFoundError(f"{package.name} has no module {source!r}")
+    modules: set[Path] = set()
+    data: set[Path] = set()
+    while pending:
+        path = _home(*pending.pop(), package)
+        if path is None or path in modules:
+            continue
+        modules.add(path)
+        for module, name in _imports(path):
+            if {module, f"{module}.{name}"} & _READS_PACKAGE_DATA:
+                data.update(_data_files(path.parent))
+            # `result.report()` is a convenience that no computation uses; a script that draws imports its plots.
+            if not (path.parent == package / "results" and module.startswith(f"{package.name}.report")):
+                pending.append((module, name))
+    return modules | data
+
+
+@cache
+def _file(module: str, package: Path) -> Path | None:
+    top, *parts = module.split(".")
+    stem = package.joinpath(*parts)
+    candidates = (stem / "__init__.py", stem.with_suffix(".py")) if top == package.name else ()
+    return next((path for path in candidates if path.is_file()), None)
+
+
+@cache
+def _home(module: str, name: str, package: Path) -> Path | None:
+    """Return the file that defines an imported name."""
+    path = _file(module, package)
+    if not name or path is None or path.name != "__init__.py":
+        return path
+    for node in ast.walk(_tree(path)):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module != module:
+            for alias in node.names:
+                if (alias.asname or alias.name) == name:
+                    return _home(node.module, alias.name, package) or path
+    return _file(f"{module}.{name}", package) or path
+
+
+@cache
+def _imports(path: Path) -> list[Import]:
+    """Return a file's imports, late ones included. `import wherediff as wd` counts for each `wd.name`."""
+    nodes = list(_running(_tree(path)))
+    found = [(n.module, a.name) for n in nodes if isinstance(n, ast.ImportFrom) and n.module for a in n.names]
+    whole = [alias for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    bound = {alias.asname or alias.name: alias.name for alias in whole}
+    used = [
+        (bound[node.value.id], node.attr)
+        for node in nodes
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in bound
+    ]
+    return found + [(alias.name, "") for alias in whole] + used
+
+
+def _running(tree: ast.AST) -> Iterator[ast.AST]:
+    """Yield every node but those under `if TYPE_CHECKING`."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        yield node
+        only_typing = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
+        pending += node.orelse if isinstance(node, ast.If) and only_typing else ast.iter_child_nodes(node)
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        if path.is_file() and path.suffix != ".py" and "__pycache__" not in path.parts and path.name[0] != ".":
+            yield path
+
+
+@cache
+def _tree(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes(), path)
+
+
+@cache
+def _digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()

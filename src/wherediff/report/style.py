@@ -1,0 +1,44 @@
+"""Colours that colour-blind readers can tell apart, and figures that need no pyplot and no display."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from wherediff.store import StrPath, replacing
+
+X_COLOUR = "#0072B2"
+Y_COLOUR = "#D55E00"
+GREY = "#BBBBBB"
+INK = "#222222"
+#: Okabe and Ito's colours, those of the two samples last, for clusters, regions and methods.
+PALETTE = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#F0E442", X_COLOUR, Y_COLOUR)
+#: Seven shapes against eight colours tell 56 series apart.
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+DPI = 130
+
+
+def colour(index: int) -> str:
+    """Return the colour of a cluster, region or method."""
+    return PALETTE[index % len(PALETTE)]
+
+
+def marker(index: int) -> str:
+    """Return the shape that goes with `colour(index)`."""
+    return MARKERS[index % len(MARKERS)]
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (4.4, 3.6), **options: Any
+) -> tuple[Figure, Any]:
+    """Return a figure and its axes, as `Figure.subplots(rows, columns, **options)` does. `panel` is in inches."""
+    figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), dpi=DPI, layout="constrained")
+    axes = figure.subplots(rows, columns, **options)
+    for each in figure.axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def save(figure: Figure, path: StrPath) -> None:
+    """Write a figure, whole or not at all, in the format that its suffix names."""
+    with replacing(path) as scratch:
+        figure.savefig(scratch)

@@ -1,0 +1,93 @@
+"""What every part of the workflow builds on. docs/workflow.md shows how a part uses it."""
+
+import difflib
+import math
+import re
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+from snakemake.utils import validate
+
+from wherediff.experiments.fingerprint import fingerprint
+from wherediff.seeds import derive
+
+WORKFLOW = Path(str(workflow.current_basedir)).resolve().parent
+ENVIRONMENT = next(map(str, WORKFLOW.parent.glob("environment.yml")), None)
+PARTS = sorted({path.stem for path in WORKFLOW.glob("rules/*.smk")} - {"common", "gather"})
+SECTIONS = []
+
+
+def selected_parts():
+    """Check the config, and return the parts to run. The others are neither checked nor read."""
+    given = workflow.config_settings.overwrite_config
+    if "parts" not in given and any(key in PARTS for key in given):
+        config["parts"] = [key for key in given if key in PARTS]
+    for key in config:
+        check_name(key, "config key", ["parts", "seed", *PARTS])
+    check_section(config, "config", [])
+    for part in config["parts"]:
+        check_name(part, "part", PARTS)
+        check_section(config.setdefault(part, {}), part, [part])
+    return config["parts"]
+
+
+def check_name(name, kind, known):
+    if name not in known:
+        nearest = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(str(name), known, 1))
+        raise WorkflowError(f"Unknown {kind} {name!r}; the choices are {', '.join(known)}.{nearest}")
+
+
+def check_section(section, schema, place):
+    """Validate a section and fill in its defaults. An error names the key, without a dump of the schema."""
+    try:
+        validate(section, str(WORKFLOW / "schemas" / f"{schema}.schema.yaml"))
+    except WorkflowError as error:
+        cause = error.__context__
+        if not hasattr(cause, "absolute_path"):
+            raise
+        key = ".".join(map(str, [*place, *cause.absolute_path]))
+        raise WorkflowError(f"Error in the config at {key!r}: {cause.message}") from None
+
+
+def code(script, *modules):
+    """Hash the library code that a script imports, and any `modules` that it loads by name. Pass it in `params`."""
+    return fingerprint(WORKFLOW / "scripts" / script, *modules)
+
+
+def seed(*names):
+    """Return the seed of the step that `names` identify. Pass it as the param `seed`."""
+    return derive(config["seed"], *names)
+
+
+def growing(base, per_input_mb=0):
+    """Return a resource (`mem_mb`, or `runtime` in minutes) that grows with the input and doubles on each retry."""
+
+    def resource(wildcards, input, attempt):
+        input_mb = sum(Path(path).stat().st_size for path in input) / 1e6
+        return math.ceil(base + per_input_mb * input_mb) * 2 ** (attempt - 1)
+
+    return resource
+
+
+def figure(path):
+    """Mark an output as a figure of `snakemake --report`, under the caption that `publish` gives it."""
+    part, *rest = Path(path).with_suffix("").parts[1:]
+    labels = {"figure": " ".join(rest) or part}
+    return report(path, caption=str(WORKFLOW / "report" / "figure.rst"), category=part, labels=labels)
+
+
+def publish(title, *, about="", claims=(), figures=None, files=None):
+    """Ask for some results, and give them a section of results/index.html.
+
+    `claims` is a CSV file of claims or a list of them, `figures` maps images to their captions, and `files` maps
+    any other results to the text of their links.
+    """
+    claims = [claims] if isinstance(claims, str) else list(claims)
+    SECTIONS.append({"title": title, "about": about, "claims": claims, "figures": figures or {}, "files": files or {}})
+    # A caption's template sees only the job and the config, and as a param a new caption would redraw the figure.
+    plain = {path: re.sub(r"([\\*`|_])", r"\\\1", caption) for path, caption in (figures or {}).items()}
+    config.setdefault("captions", {}).update(plain)
+
+
+def published(*kinds):
+    return list(dict.fromkeys(path for section in SECTIONS for kind in kinds for path in section[kind]))
