@@ -1,0 +1,110 @@
+"""Covariance fields: the shape of the data around each reference point."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wherediff.checks import InputError, as_count
+from wherediff.neighbours import search
+from wherediff.runtime import pieces
+
+#: In more dimensions than this, a covariance is full only along the leading principal axes of all the points.
+MAX_AXES = 20
+#: The share of a typical neighbourhood's variance added to every one, so that none is flat.
+_RIDGE = 0.01
+#: Points further than this many typical lengths from the middle are drawn in, so that their squares stay finite.
+_FARTHEST = 1e15
+
+
+def typical_length(points: np.ndarray) -> float:
+    """Return a power of two near the points' spread, which outliers do not move."""
+    steps = np.abs(np.diff(points[:257], axis=0)).max(axis=1)
+    spread = np.median(steps[steps > 0]) if steps.any() else np.ptp(points, axis=0).max()
+    return float(np.ldexp(0.5, np.frexp(spread)[1]))
+
+
+def local_pca(
+    points: np.ndarray, references: np.ndarray, n_neighbours: int | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a basis, each reference's covariance within it, and its variance in each other direction.
+
+    They come from its nearest points, and share one factor that puts the kernel at 1/e on a typical neighbour.
+    Without that factor the kernel would vanish in high dimension.
+    """
+    n, d = points.shape
+    k = min(n, max(10, round(n ** (2 / 3)))) if n_neighbours is None else n_neighbours
+    k = as_count(k, "n_neighbours", least=2, most=n)
+    centre = np.median(points[:257], axis=0)
+    points, references = ((rows - centre).clip(-_FARTHEST, _FARTHEST) for rows in (points, references))
+    basis = np.eye(d) if d <= MAX_AXES else _principal_axes(points[:1024])
+    s = basis.shape[1]
+    nearest, squared_distances = search(points, references, k)
+    projected, origins = points @ basis, references @ basis
+
+    covariances, outside = np.empty((len(references), s, s)), np.empty((len(references), k))
+    batches = pieces(len(references), max(1, (1 << 18) // (k * s)))
+    for batch in batches:
+        offsets = projected[nearest[batch]] - origins[batch, None]
+        outside[batch] = squared_distances[batch] - np.einsum("rki,rki->rk", offsets, offsets)
+        covariances[batch] = sample_covariances(offsets)
+    # Half, because a distance between two points holds the variance of both.
+    residual = outside.clip(0).mean(axis=1) / (2 * max(1, d - s))
+
+    ridge = _RIDGE * _typical_variances(covariances.diagonal(axis1=1, axis2=2), origins, projected)
+    covariances += np.diag(ridge)
+    covariances[:, range(s), range(s)] *= 1 + 1e-6  # a neighbourhood with an outlier dwarfs the ridge
+    residual += ridge.min() / max(1, d - s)
+
+    precisions = np.linalg.inv(covariances)
+    mahalanobis = (s < d) * outside / residual[:, None]
+    for batch in batches:
+        offsets = projected[nearest[batch]] - origins[batch, None]
+        mahalanobis[batch] += np.einsum("rki,rki->rk", offsets @ precisions[batch], offsets)
+    factor = max(0.5, np.median(mahalanobis) / 2)
+    return basis, factor * covariances, factor * residual
+
+
+def sample_covariances(groups: np.ndarray) -> np.ndarray:
+    """Return the (m, d, d) covariances of (m, k, d) groups of points."""
+    centred = groups - groups.mean(axis=1, keepdims=True)
+    return centred.transpose(0, 2, 1) @ centred / (groups.shape[1] - 1)
+
+
+def as_covariances(values: ArrayLike, count: int, d: int) -> np.ndarray:
+    """Return a checked (count, d, d) field from that many matrices, or from one."""
+    field = np.asarray(values)
+    if field.dtype.kind not in "iuf" or field.shape not in ((d, d), (count, d, d)):
+        raise InputError(f"covariances must be numbers of shape {(count, d, d)} or {(d, d)}, not {field.shape}")
+    field = field.astype(np.float64).reshape(-1, d, d)
+    variances = field.diagonal(axis1=1, axis2=2)
+    if not np.isfinite(field).all() or (variances <= 0).any():
+        raise InputError("covariances must be finite, with positive variances on their diagonals")
+    deviations = np.sqrt(variances)
+    correlations = field / deviations[:, :, None] / deviations[:, None, :]
+    lopsided = np.abs(correlations - correlations.transpose(0, 2, 1)).max(axis=(1, 2)) > 1e-5
+    unusable = lopsided | (np.linalg.eigvalsh(correlations)[:, 0] < 1e-12)
+    if unusable.any():
+        raise InputError(f"covariance {unusable.argmax()} is not symmetric and positive definite")
+    return np.broadcast_to(field, (count, d, d))
+
+
+def _principal_axes(points: np.ndarray) -> np.ndarray:
+    """Return the leading axes, nearly: a few power iterations from the first points."""
+    centred = points - points.mean(axis=0)
+    axes = centred[: 2 * MAX_AXES].T
+    for _ in range(3):
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    return axes @ np.linalg.svd(centred @ axes, full_matrices=False)[2][:MAX_AXES].T
+
+
+def _typical_variances(local: np.ndarray, origins: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return, for each axis, its median variance over the neighbourhoods in which it varies.
+
+    An axis that varies in none, as with a few levels, takes its overall variance. A constant one takes the least.
+    """
+    varies = local > 1e-24 * np.square(origins)  # more than rounding
+    overall = np.square(points - points[0]).mean(axis=0)
+    typical = np.array(
+        [np.median(local[rows, axis]) if rows.any() else overall[axis] for axis, rows in enumerate(varies.T)]
+    )
+    usable = typical > 1e-24 * np.median(typical)
+    return np.where(usable, typical, typical[usable].min() if usable.any() else 1.0)
