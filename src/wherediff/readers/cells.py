@@ -1,0 +1,213 @@
+"""What a column of text cells holds: numbers, dates or words."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wherediff.checks import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+#: Gaps among numbers that are ordinary categories among words.
+ALSO_CATEGORIES = frozenset({"none", "nil", "-", "--", "\N{EN DASH}", "\N{EM DASH}"})
+#: How people write a gap in a number column, in lower case.
+MISSING = ALSO_CATEGORIES | {
+    *("", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", "missing", "?", "."),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+}
+
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
+_SIGN = "[-+\N{MINUS SIGN}]?"
+_UNIT = "[%$€£¥]"
+_OTHER_MARK = {".": ",", ",": "."}
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_CALENDARS = (
+    *(mark.join(("%Y", "%m", "%d")) for mark in "/."),
+    *(mark.join((*order, "%Y")) for mark in "/-" for order in (("%d", "%m"), ("%m", "%d"))),
+    *("%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+)
+
+
+class AmbiguousDates(Exception):
+    """Day and month could be either way round."""
+
+
+def plain_number(decimal: str) -> str:
+    """Return the pattern of a number as a program writes it."""
+    return rf"(?:[0-9]+[{decimal}]?[0-9]*|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+def _number(decimal: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[decimal]}{_SPACES}][0-9]{{3}})+(?:[{decimal}][0-9]*)?"
+    return rf"^{_SIGN}(?:{_UNIT} ?)?(?:{plain_number(decimal)}|{grouped}|(?i:inf|infinity))(?:[{_SPACES}]?{_UNIT})?$"
+
+
+_EITHER = re.compile(f"{_number('.')}|{_number(',')}")
+
+
+def looks_numeric(cell: str) -> bool:
+    """Say whether a cell is a number under either decimal mark."""
+    return _EITHER.match(cell) is not None
+
+
+def matches(cells: "pa.Array", pattern: str) -> np.ndarray:
+    """Say which cells match a regular expression."""
+    import pyarrow.compute as pc
+
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+class Cells:
+    """A column of text, held as its distinct values so that each is examined once."""
+
+    def __init__(self, name: str, strings: "pa.ChunkedArray", missing: Collection[str]) -> None:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        encoded = pc.dictionary_encode(strings.cast(pa.large_string()).fill_null("")).combine_chunks()
+        values = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\0")
+        if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+            values = pa.array([unicodedata.normalize("NFC", value) for value in values.to_pylist()], values.type)
+        self.name, self.values, self.codes = name, values, encoded.indices.to_numpy()
+        self.blank = self._among({"", *missing}, values)
+        self.gap = self.blank | self._among(MISSING, pc.utf8_lower(values))
+        self.fits = {decimal: matches(values, _number(decimal)) & ~self.gap for decimal in ".,"}
+
+    @staticmethod
+    def _among(words: Collection[str], values: "pa.Array") -> np.ndarray:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        return pc.is_in(values, pa.array(list(words), values.type)).to_numpy(zero_copy_only=False)
+
+    def first(self, chosen: np.ndarray) -> tuple[int, str]:
+        """Return the row and the text of the first cell whose distinct value is chosen."""
+        row = int(chosen[self.codes].argmax())
+        return row, self.values[self.codes[row]].as_py()
+
+    def gap_words(self) -> set[str]:
+        """Return the words that stand for gaps, if this is a number column."""
+        return set(self.values.filter(self.gap & ~self.blank).to_pylist())
+
+    def is_numeric(self) -> bool:
+        """Say whether the column is meant as numbers, even if some cells are not."""
+        number = self.fits["."] | self.fits[","]
+        word = ~number & ~self.gap
+        if not number.any():
+            return not word.any() and not {gap.lower() for gap in self.gap_words()} & ALSO_CATEGORIES
+        if matches(self.values.slice(0, 100), "^[0-9]{16,}$").all():  # an id, which floats would round
+            return False
+        return bool(number.sum() > word.sum() or number[self.codes].sum() >= word[self.codes].sum())
+
+    def numbers(self, decimal: str, where: Callable[[int], str]) -> np.ndarray:
+        """Return the column as floats, or name the first cell that is not a number."""
+        import pyarrow.compute as pc
+
+        stray = ~self.fits[decimal] & ~self.gap
+        if stray.any():
+            row, value = self.first(stray)
+            fix = "set the decimal option" if looks_numeric(value) else "give it to the missing option if it is a gap"
+            raise InputError(
+                f"{where(row)}: column {self.name!r} holds numbers, but also {value[:80]!r}. "
+                f"Correct it, {fix}, or give the column to the text option"
+            )
+        digits = self.values.filter(~self.gap)
+        if not matches(digits, f"^-?{plain_number('.')}$").all() or decimal == ",":
+            self._check_one_unit(where)
+            digits = pc.replace_substring_regex(digits, f"[{_OTHER_MARK[decimal]}{_SPACES}]|{_UNIT}", "")
+            digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "\N{MINUS SIGN}", "-")
+        parsed = np.full(len(self.values), np.nan)
+        parsed[~self.gap] = digits.cast("float64").to_numpy()
+        return parsed[self.codes]
+
+    def _check_one_unit(self, where: Callable[[int], str]) -> None:
+        if not matches(self.values, _UNIT)[~self.gap].any():
+            return
+        unit = re.findall(_UNIT, self.first(matches(self.values, _UNIT) & ~self.gap)[1])[0]
+        other = ~matches(self.values, f"[{unit}]") & ~self.gap
+        if other.any():
+            row, value = self.first(other)
+            raise InputError(f"{where(row)}: column {self.name!r} is in {unit}, but also holds {value!r}; use one unit")
+
+    def dates(self) -> "pd.DatetimeIndex | None":
+        """Return the column as times without a zone, in UTC if they had one, or None if it holds other things."""
+        import pandas as pd
+
+        filled = self.values.filter(~self.gap)
+        first = filled[0].as_py() if len(filled) else ""
+        readings = []
+        for form in _date_forms(first):
+            times = pd.to_datetime(filled.to_pandas(), format=form, errors="coerce", utc=True)
+            if times.notna().all():
+                readings.append(times.dt.tz_localize(None).to_numpy("datetime64[us]"))
+        if not readings:
+            return None
+        if not np.array_equal(readings[0], readings[-1]):
+            raise AmbiguousDates(first)
+        parsed = np.full(len(self.values), np.datetime64("NaT", "us"))
+        parsed[~self.gap] = readings[0]
+        return pd.DatetimeIndex(parsed[self.codes])
+
+    def words(self, gaps: Collection[str], *, verbatim: bool = False) -> Any:
+        """Return the column as text, with true and false in one spelling."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        values, lower = self.values, pc.utf8_lower(self.values)
+        if not verbatim and (self._among({"true", "false"}, lower) | self.gap).all():
+            values = pc.if_else(self.gap, values, lower)
+        absent = self.blank | self._among(gaps, values)
+        return values.take(pa.array(self.codes, mask=absent[self.codes])).to_pandas()
+
+
+def _date_forms(cell: str) -> list[str]:
+    if re.match(r"\d{4}-\d\d-\d\d", cell):
+        return ["ISO8601"]
+    if not re.search(r"\d\W.*\d\d", cell):
+        return []
+    forms = []
+    for calendar, clock in product(_CALENDARS, _CLOCKS):
+        try:
+            datetime.strptime(cell, calendar + clock)
+        except ValueError:
+            continue
+        forms.append(calendar + clock)
+    return forms
+
+
+def without_codes(numbers: np.ndarray, missing: Iterable[str], decimal: str = ".") -> np.ndarray:
+    """Turn the numbers that mark a gap, such as -999, into NaN, however the file spells them."""
+    pattern = f"[-+]?{plain_number('.')}"
+    codes = [float(code) for word in missing if re.fullmatch(pattern, code := word.replace(decimal, "."))]
+    if not codes:
+        return numbers
+    coded = np.isin(numbers, np.array(codes, numbers.dtype if numbers.dtype.kind == "f" else float))
+    return np.where(coded, np.nan, numbers) if coded.any() else numbers
+
+
+def find_decimal(columns: Collection[Cells]) -> str | None:
+    """Return the decimal mark that most cells can only be read with, or None if no cell tells."""
+    votes = {
+        mark: sum(int((cells.fits[mark] & ~cells.fits[other])[cells.codes].sum()) for cells in columns)
+        for mark, other in _OTHER_MARK.items()
+    }
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def refuse_ambiguous_marks(columns: Iterable[Cells], marks: str, where: Callable[[int], str]) -> None:
+    """Refuse a number such as 1,234, for a file in which nothing shows what its mark means."""
+    for cells in columns:
+        unsure = matches(cells.values, f"[{marks}]") & cells.fits["."] & cells.fits[","]
+        if unsure.any():
+            row, value = cells.first(unsure)
+            raise InputError(
+                f"{where(row)}: {value!r} in column {cells.name!r} could have a decimal mark or a thousands mark. "
+                "Set the decimal option to '.' or ','"
+            )

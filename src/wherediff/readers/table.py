@@ -1,0 +1,110 @@
+"""What every reader of tables returns, and the checks that they share."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wherediff.checks import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_VALUES = 1_000_000_000
+MAX_COLUMNS = 100_000
+
+
+def row_number(row: int) -> str:
+    """Name a row of a file that has no lines."""
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's rows, with an account of what was done to them.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Number, text and datetime columns under a plain RangeIndex.
+    source : str
+        The file, as the caller named it.
+    left_out : dict
+        The reason for each column of the file that is not in `frame`.
+    notes : tuple of str
+        What a reader of the result should know, such as the transform applied.
+    treatment : str
+        The transform of an FCS file. Tables can be compared only if theirs agree.
+    missing_words : frozenset of str
+        Words that mark a gap in this file's number columns, and so in its text columns too.
+    verbatim : frozenset of str
+        Columns that the caller asked to have as text.
+    place : callable
+        Says where a row of `frame` is in the file, such as "line 12".
+    """
+
+    frame: "pd.DataFrame"
+    source: str
+    left_out: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    treatment: str = ""
+    missing_words: frozenset[str] = frozenset()
+    verbatim: frozenset[str] = frozenset()
+    place: Callable[[int], str] = field(default=row_number, repr=False)
+
+
+def existing_file(path: Path) -> Path:
+    """Return the path of a regular file that is not empty."""
+    with reading(path, "a file"):
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file" if path.exists() else f"{path}: no such file")
+        if path.stat().st_size == 0:
+            raise InputError(f"{path} is empty")
+    return path
+
+
+@contextmanager
+def reading(source: object, kind: str, *also: type[Exception]) -> Iterator[None]:
+    """Turn a library's complaint about a file into an InputError that names the file."""
+    complaints: tuple[type[Exception], ...] = (OSError, EOFError, ValueError, *also)
+    try:
+        yield
+    except InputError:
+        raise
+    except complaints as error:
+        raise InputError(f"{source} cannot be read as {kind}: {error}") from None
+
+
+def check_size(source: object, rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits, before it is loaded."""
+    if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+        raise InputError(
+            f"{source} has {rows:,} rows and {columns:,} columns; "
+            f"the limits are {MAX_COLUMNS:,} columns and {MAX_VALUES:,} values"
+        )
+
+
+def positional_name(index: int) -> str:
+    """Name a column that its file does not name."""
+    return f"column {index + 1}"
+
+
+def tidy_names(source: object, names: Iterable[str]) -> list[str]:
+    """Return distinct names without stray spaces. A blank one is named by its position."""
+    tidy = [
+        " ".join(unicodedata.normalize("NFC", name).split()) or positional_name(index)
+        for index, name in enumerate(names)
+    ]
+    repeated = [name for name, count in Counter(tidy).items() if count > 1]
+    if repeated:
+        raise InputError(f"{source} has more than one column named {listed(repeated)}; give each its own name")
+    return tidy
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """Quote the first few items for a message."""
+    quoted = [repr(str(item)) for item in items]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
