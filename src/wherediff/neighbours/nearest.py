@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wherediff.checks import as_count, as_points
-from wherediff.runtime import in_parallel, pieces, use_threads
+from wherediff.neighbours.candidates import Candidates, Finder, exact
+from wherediff.neighbours.distinct import distinct_rows
+from wherediff.runtime import compiled, use_threads
 
 
 def nearest_neighbours(points: ArrayLike, k: int, *, threads: int | None = None) -> np.ndarray:
@@ -38,27 +40,43 @@ def search(points: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray,
 
     Nearest come first, and ties go to the lower row. Nothing is checked: k is at most the number of points.
     """
-    from scipy.spatial import KDTree
-    from scipy.spatial.distance import cdist
-
-    tree = KDTree(points) if points.shape[1] <= 12 and k < len(points) else None
-
-    def exhaustive(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        squared = cdist(block, points, "sqeuclidean")
-        rows, columns = np.nonzero(squared <= np.partition(squared, k - 1, axis=1)[:, k - 1 : k])
-        order = np.lexsort((squared[rows, columns], rows))
-        found = columns[order[np.searchsorted(rows, np.arange(len(block)))[:, None] + np.arange(k)]]
-        return found, np.take_along_axis(squared, found, axis=1)
-
-    def answer(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        if tree is None:
-            return exhaustive(queries[rows])
-        distance, found = tree.query(queries[rows], k + 1)
-        tied = (np.diff(distance, axis=1) == 0).any(axis=1)
-        found, squared = found[:, :k], distance[:, :k] ** 2
-        if tied.any():
-            found[tied], squared[tied] = exhaustive(queries[rows][tied])
+    found, squared = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
+    if len(queries) == 0 or k == 0:
         return found, squared
+    kept = _first_copies(points, k)
+    finder = Finder(points if kept is None else points[kept], queries)
+    finder.visit(k, lambda batch: _rank(batch, finder.points, finder.queries, finder.scale, found, squared))
+    return found if kept is None else kept[found], squared
 
-    found, squared = zip(*in_parallel(answer, pieces(len(queries), 256)), strict=True)
-    return np.concatenate(found).astype(np.int32), np.concatenate(squared)
+
+def _first_copies(points: np.ndarray, k: int) -> np.ndarray | None:
+    """Return the rows with fewer than k earlier copies, or None for all. A pile of ties would cost its square."""
+    first, inverse = distinct_rows(points)
+    if len(points) - len(first) < k:
+        return None
+    order = np.argsort(inverse, kind="stable")
+    piles = inverse[order]
+    return np.sort(order[np.r_[np.ones(k, bool), piles[k:] != piles[:-k]]]).astype(np.int32)
+
+
+@compiled
+def _rank(
+    batch: Candidates, points: np.ndarray, queries: np.ndarray, scale: float, found: np.ndarray, squared: np.ndarray
+) -> None:
+    """Insert each candidate by its exact distance. They come nearly in order, so few move."""
+    k, unit = found.shape[1], 1 / scale
+    for slot in range(len(batch.queries)):
+        query = np.uint32(batch.queries[slot])
+        for seen in range(batch.counts[slot]):
+            row = batch.lists[slot, seen].row
+            distance, at = exact(points, row, queries, query, scale), min(seen, k)
+            while at > 0 and (
+                distance < squared[query, at - 1] or (distance == squared[query, at - 1] and row < found[query, at - 1])
+            ):
+                if at < k:
+                    found[query, at], squared[query, at] = found[query, at - 1], squared[query, at - 1]
+                at -= 1
+            if at < k:
+                found[query, at], squared[query, at] = row, distance
+        for at in range(k):
+            squared[query, at] = squared[query, at] * unit * unit

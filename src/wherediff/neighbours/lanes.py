@@ -1,0 +1,142 @@
+"""64 float32 values that a compiled loop can hold in registers and treat as one number.
+
+LLVM lowers each operation to whatever vectors the processor has. Its own vectoriser finds neither the register
+blocking nor the filtered appends that a neighbour search lives on. A mask is an int64 with a bit for each lane.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, models, register_model
+
+LANES = 64
+#: With AVX-512, four sets of lanes fit in the registers, and one instruction filters 16 values.
+WIDE = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+
+_FLOAT, _INT, _MASK = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+_PART = 16
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _call(builder: ir.IRBuilder, name: str, returns: ir.Type, *values: ir.Value) -> ir.Value:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _pick(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int]) -> ir.Value:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
+
+
+def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: types.Type) -> tuple[Any, Any]:
+    """Return a signature and its code. `emit` gets lanes for any float, and an address for (array, index)."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
+        operands: list[ir.Value] = []
+        for position, (kind, value) in enumerate(zip(kinds, values, strict=True)):
+            if isinstance(kind, types.Float):
+                single = context.cast(builder, value, kind, types.float32)
+                value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * LANES)
+            elif isinstance(kind, types.Integer):
+                value = context.cast(builder, value, kind, types.int64)
+            elif isinstance(kind, types.BaseTuple):
+                array_kind = kinds[position - 1]
+                array = context.make_array(array_kind)(context, builder, operands.pop())
+                parts = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
+                index = [context.cast(builder, part, part_kind, types.intp) for part, part_kind in parts]
+                value = cgutils.get_item_pointer(context, builder, array_kind, array, index)
+            operands.append(value)
+        result = emit(builder, *operands)
+        return context.get_dummy_value() if returns is types.none else result
+
+    return returns(*kinds), generate
+
+
+def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+
+
+def _append(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
+    address = builder.bitcast(address, _FLOAT.as_pointer())
+    for start in range(0, LANES, _PART):
+        part = _pick(builder, vector, list(range(start, start + _PART)))
+        bits = builder.trunc(builder.lshr(mask, _MASK(start)), ir.IntType(_PART))
+        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _PART))
+        if WIDE:  # filtering straight into memory is very slow on some of these processors
+            packed = _call(builder, "llvm.x86.avx512.mask.compress.v16f32", part.type, part, part, flags)
+            _store(builder, address, packed)
+        else:
+            _call(builder, "llvm.masked.compressstore.v16f32", ir.VoidType(), part, address, flags)
+        address = builder.gep(address, [builder.ctpop(builder.zext(bits, _MASK))])
+
+
+@intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """Return a number in every lane."""
+    return _operation(_lanes, lambda builder, vector: vector, value)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Return the bits of the 64 four-byte items that start at an index, given as a tuple."""
+    return _operation(_lanes, lambda b, at: b.load(b.bitcast(at, _VECTOR.as_pointer()), align=4), array, index)
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Write 64 items from an index on."""
+    return _operation(types.none, _store, array, index, values)
+
+
+@intrinsic
+def append(_: Any, array: Any, index: Any, values: Any, mask: Any) -> Any:
+    """Write the lanes in a mask side by side from an index on. The rest of those 64 items may be overwritten."""
+    return _operation(types.none, _append, array, index, values, mask)
+
+
+@intrinsic
+def plus(_: Any, a: Any, b: Any) -> Any:
+    return _operation(_lanes, ir.IRBuilder.fadd, a, b)
+
+
+@intrinsic
+def minus(_: Any, a: Any, b: Any) -> Any:
+    return _operation(_lanes, ir.IRBuilder.fsub, a, b)
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    return _operation(_lanes, lambda builder, u, v: builder.select(builder.fcmp_ordered(">", u, v), u, v), a, b)
+
+
+@intrinsic
+def plus_square(_: Any, total: Any, a: Any) -> Any:
+    """Return total + a * a."""
+    return _operation(_lanes, lambda b, t, u: _call(b, "llvm.fmuladd.v64f32", _VECTOR, u, u, t), total, a)
+
+
+@intrinsic
+def at_most(_: Any, a: Any, b: Any) -> Any:
+    """Return the mask of a <= b, which a NaN never joins."""
+    return _operation(types.int64, lambda builder, u, v: builder.bitcast(builder.fcmp_ordered("<=", u, v), _MASK), a, b)
+
+
+@intrinsic
+def lane_count(_: Any, mask: Any) -> Any:
+    return _operation(types.int64, ir.IRBuilder.ctpop, mask)
+
+
+@intrinsic
+def first_lane(_: Any, mask: Any) -> Any:
+    return _operation(types.int64, lambda builder, bits: builder.cttz(bits, cgutils.false_bit), mask)

@@ -1,0 +1,164 @@
+"""A k-d tree whose leaves are laid out for `lanes`, in float32 coordinates along the principal axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wherediff.neighbours.lanes import LANES
+from wherediff.runtime import compiled, in_parallel, pieces
+
+#: Splits and boxes use only the leading columns: the others would cost more than they prune.
+_BOXED = 32
+_VALUES_AT_ONCE = 1 << 19
+
+
+class Tree(NamedTuple):
+    """Nodes in preorder: a node's lower child comes right after it."""
+
+    upper: np.ndarray  # (nodes,) the upper child, or ~leaf
+    axes: np.ndarray  # (nodes,) the column that a node splits
+    cuts: np.ndarray  # (nodes,) and where
+    boxes: np.ndarray  # (nodes, 2, columns) least and greatest coordinates
+    tiles: np.ndarray  # (leaves, d, LANES) coordinates, NaN after the last point
+    rows: np.ndarray  # (leaves, LANES) the row of each point
+
+
+def working_coordinates(points: np.ndarray, queries: np.ndarray, exponent: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return both sets, whose values are below 2 ** exponent, centred, turned and scaled alike in float32."""
+    n, d = points.shape
+    scale = 2.0 ** min(40 - exponent, 1000)  # squares then neither overflow nor, beside an outlier, vanish
+    few = points[:: -(-n // 15)] * scale
+    centre = np.sort(few, axis=0)[len(few) // 2]
+    rotation = None
+    if min(n, len(queries)) >= max(30 * d, 2048):  # below that, turning costs more than boxes can save
+        sample = points[:: n // max(2 * d, 1024)] * scale
+        sample -= sample.mean(axis=0)
+        rotation = np.linalg.eigh(sample.T @ sample)[1][:, ::-1].copy()
+
+    def moved(values: np.ndarray) -> np.ndarray:
+        result = np.empty(values.shape, np.float32)
+
+        def move(rows: slice) -> None:
+            part = values[rows] * scale
+            part -= centre
+            result[rows] = part if rotation is None else part @ rotation
+
+        in_parallel(move, pieces(len(values), -(-_VALUES_AT_ONCE // d)))
+        return result
+
+    result = moved(points)
+    return result, result if queries is points else moved(queries)
+
+
+def build(points: np.ndarray) -> Tree:
+    """Halve float32 points along their widest column until LANES are left. All leaves but the last are full."""
+    n, d = points.shape
+    leaves = -(-n // LANES)
+    nodes = 2 * leaves - 1
+    tree = Tree(
+        np.empty(nodes, np.int32),
+        np.empty(nodes, np.int32),
+        np.empty(nodes, np.float32),
+        np.empty((nodes, 2, min(d, _BOXED)), np.float32),
+        aligned((leaves, d, LANES)),
+        np.empty((leaves, LANES), np.int32),
+    )
+    keys = np.arange(n, dtype=np.int64)
+    _split(points, points.view(np.int32), keys, np.empty((nodes, 2), np.int64), tree.upper, tree.axes, tree.cuts)
+    tree.tiles[-1] = np.nan
+    _fill(points, keys, tree.upper, tree.boxes, tree.tiles, tree.rows)
+    return tree
+
+
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """Return an empty float32 array that starts on a cache line, so that no load of lanes straddles two."""
+    size = int(np.prod(shape))
+    room = np.empty(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
+
+
+@compiled
+def descend(upper: np.ndarray, axes: np.ndarray, cuts: np.ndarray, queries: np.ndarray, nodes: np.ndarray) -> None:
+    """Move each query's node, 0 at first, down to its leaf. Batches go level by level, to overlap their waits."""
+    for start in range(0, len(queries), 256):
+        moving = True
+        while moving:
+            moving = False
+            for query in range(start, min(start + 256, len(queries))):
+                node = nodes[query]
+                if upper[node] >= 0:
+                    nodes[query] += 1 + (queries[query, axes[node]] >= cuts[node]) * (upper[node] - node - 1)
+                    moving = True
+
+
+@compiled
+def _split(
+    points: np.ndarray,
+    bits: np.ndarray,
+    keys: np.ndarray,
+    spans: np.ndarray,
+    upper: np.ndarray,
+    axes: np.ndarray,
+    cuts: np.ndarray,
+) -> None:
+    """Put the rows, which are the low halves of `keys`, in leaf order. The high halves hold the column in hand."""
+    spans[0, 0], spans[0, 1] = 0, len(keys)
+    for node in range(len(upper)):
+        start, stop = spans[node, 0], spans[node, 1]
+        if stop - start <= LANES:
+            upper[node] = ~(start // LANES)
+            continue
+        axis, widest, step = 0, -1.0, (stop - start) // 32
+        for column in range(min(points.shape[1], _BOXED)):
+            total = squares = 0.0
+            for taken in range(32):
+                value = np.float64(points[np.uint32(keys[start + taken * step]), column])
+                total += value
+                squares += value * value
+            if squares - total * total / 32 > widest:
+                axis, widest = column, squares - total * total / 32
+        for at in range(start, stop):
+            row = np.uint32(keys[at])
+            word = np.int64(bits[row, axis])
+            keys[at] = (word ^ (word >> 32 & 0x7FFFFFFF)) << 32 | row  # ordered as the floats are, and distinct
+
+        lower_leaves = (stop - start + LANES - 1) // LANES // 2
+        middle, low, high = start + lower_leaves * LANES, start, stop - 1
+        while low < high:  # quickselect, without a branch to mispredict
+            chosen = low + (high * 2654435761 >> 8) % (high - low + 1)
+            pivot, below = keys[chosen], low
+            keys[chosen] = keys[high]
+            for at in range(low, high):
+                key = keys[np.uint32(at)]
+                keys[np.uint32(at)] = keys[np.uint32(below)]
+                keys[np.uint32(below)] = key
+                below += key < pivot
+            keys[high] = keys[below]
+            keys[below] = pivot
+            low, high = (below + 1 if below <= middle else low), (below - 1 if below >= middle else high)
+        upper[node], axes[node], cuts[node] = node + 2 * lower_leaves, axis, points[np.uint32(keys[middle]), axis]
+        spans[node + 1, 0], spans[node + 1, 1] = start, middle
+        spans[upper[node], 0], spans[upper[node], 1] = middle, stop
+
+
+@compiled
+def _fill(
+    points: np.ndarray, keys: np.ndarray, upper: np.ndarray, boxes: np.ndarray, tiles: np.ndarray, rows: np.ndarray
+) -> None:
+    for node in range(len(upper) - 1, -1, -1):
+        leaf = ~upper[node]
+        size = min(LANES, len(keys) - leaf * LANES) if leaf >= 0 else 0
+        for lane in range(size):
+            row = np.uint32(keys[leaf * LANES + lane])
+            rows[leaf, lane] = row
+            for column in range(points.shape[1]):
+                tiles[leaf, column, lane] = points[row, column]
+        for column in range(boxes.shape[2]):
+            if leaf >= 0:
+                least = greatest = tiles[leaf, column, 0]
+                for lane in range(size):
+                    least, greatest = min(least, tiles[leaf, column, lane]), max(greatest, tiles[leaf, column, lane])
+            else:
+                least = min(boxes[node + 1, 0, column], boxes[upper[node], 0, column])
+                greatest = max(boxes[node + 1, 1, column], boxes[upper[node], 1, column])
+            boxes[node, 0, column], boxes[node, 1, column] = least, greatest
