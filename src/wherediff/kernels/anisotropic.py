@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_count, as_points
 from wherediff.kernels import references as samplers
-from wherediff.kernels.fields import as_covariances, local_pca, typical_length
+from wherediff.kernels.fields import as_covariances, local_pca, typical_extent
+from wherediff.neighbours import distinct_rows
 from wherediff.runtime import in_parallel, pieces
 from wherediff.seeds import Rng, stream
 from wherediff.store import storable
@@ -78,7 +79,7 @@ class AnisotropicKernel:
             (n_references, d, d), or one (d, d) matrix for all, to go with your own references. The default is the
             covariance of each reference's nearest points.
         n_neighbours
-            How many nearest points. The default is n^(2/3), but at least 10.
+            How many nearest points. The default is a quarter of them, but at least 10 and at most 5 sqrt(n).
         width
             Multiplies every bump's standard deviations.
         rng
@@ -88,15 +89,17 @@ class AnisotropicKernel:
         if not isinstance(width, Real) or not 1e-6 <= float(width) <= 1e6:
             raise InputError(f"width must be a number between 1e-6 and 1e6, not {width!r}")
         points = np.asarray(points[:FIT_ROWS], dtype=np.float64)
-        unit = typical_length(points)
+        unit, low, high = typical_extent(points)
+        points = points.clip(low, high)
         if np.ndim(references) == 0:
             count = as_count(references, "references", most=MAX_REFERENCES)
             if covariances is not None:
                 raise InputError("covariances belong to particular points: give those as references")
+            centres = points[distinct_rows(points)[0]]  # a repeated reference adds nothing
             if sampler == "equalising":
-                centres = unit * samplers.equalising(points / unit, count, stream(rng, "references"))
+                centres = centres[samplers.equalising(centres / unit, count, stream(rng, "references"))]
             else:
-                centres = samplers.first_distinct(points, count if sampler == "random" else max(2 * count, 500))
+                centres = centres[: count if sampler == "random" else max(2 * count, 500)]
         else:
             centres = as_points(references, "references")
             if centres.shape[1] != points.shape[1]:
@@ -109,6 +112,7 @@ class AnisotropicKernel:
             if n_neighbours is not None:
                 raise InputError("n_neighbours is for estimating covariances, so it cannot go with your own")
             return cls.of(centres, covariances).widened(width)
+        centres = centres.clip(low, high)
         kernel = cls(centres, *local_pca(points / unit, centres / unit, n_neighbours), unit).widened(width)
         return kernel.take(samplers.pivots(kernel(points[:2048]), count)) if sampler == "qr" else kernel
 

@@ -12,14 +12,15 @@ MAX_AXES = 20
 #: The share of a typical neighbourhood's variance added to every one, so that none is flat.
 _RIDGE = 0.01
 #: Points further than this many typical lengths from the middle are drawn in, so that their squares stay finite.
-_FARTHEST = 1e15
+_FARTHEST = 1e12
 
 
-def typical_length(points: np.ndarray) -> float:
-    """Return a power of two near the points' spread, which outliers do not move."""
+def typical_extent(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """Return a power of two near the points' spread, and bounds for each column that only wild values pass."""
     steps = np.abs(np.diff(points[:257], axis=0)).max(axis=1)
     spread = np.median(steps[steps > 0]) if steps.any() else np.ptp(points, axis=0).max()
-    return float(np.ldexp(0.5, np.frexp(spread)[1]))
+    unit, centre = float(np.ldexp(0.5, np.frexp(spread)[1])), np.median(points[:257], axis=0)
+    return unit, centre - _FARTHEST * unit, centre + _FARTHEST * unit
 
 
 def local_pca(
@@ -27,14 +28,14 @@ def local_pca(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return a basis, each reference's covariance within it, and its variance in each other direction.
 
-    They come from its nearest points, and share one factor that puts the kernel at 1/e on a typical neighbour.
-    Without that factor the kernel would vanish in high dimension.
+    They come from its nearest points, and share one factor that puts a typical neighbour at a squared Mahalanobis
+    distance of 3. It is near 1 in two or three dimensions; in many, the kernel would vanish without it.
     """
     n, d = points.shape
-    k = min(n, max(10, round(n ** (2 / 3)))) if n_neighbours is None else n_neighbours
+    k = min(n, max(10, round(min(n / 4, 5 * n**0.5)))) if n_neighbours is None else n_neighbours
     k = as_count(k, "n_neighbours", least=2, most=n)
     centre = np.median(points[:257], axis=0)
-    points, references = ((rows - centre).clip(-_FARTHEST, _FARTHEST) for rows in (points, references))
+    points, references = points - centre, references - centre
     basis = np.eye(d) if d <= MAX_AXES else _principal_axes(points[:1024])
     s = basis.shape[1]
     nearest, squared_distances = search(points, references, k)
@@ -47,19 +48,20 @@ def local_pca(
         outside[batch] = squared_distances[batch] - np.einsum("rki,rki->rk", offsets, offsets)
         covariances[batch] = sample_covariances(offsets)
     # Half, because a distance between two points holds the variance of both.
-    residual = outside.clip(0).mean(axis=1) / (2 * max(1, d - s))
+    residual = outside.mean(axis=1) / (2 * max(1, d - s))
 
     ridge = _RIDGE * _typical_variances(covariances.diagonal(axis1=1, axis2=2), origins, projected)
     covariances += np.diag(ridge)
     covariances[:, range(s), range(s)] *= 1 + 1e-6  # a neighbourhood with an outlier dwarfs the ridge
-    residual += ridge.min() / max(1, d - s)
+    # Were they narrower than the last axis kept, hundreds of directions of noise would drown the leading ones.
+    residual = np.maximum(residual, covariances.diagonal(axis1=1, axis2=2).min(axis=1))
 
     precisions = np.linalg.inv(covariances)
     mahalanobis = (s < d) * outside / residual[:, None]
     for batch in batches:
         offsets = projected[nearest[batch]] - origins[batch, None]
         mahalanobis[batch] += np.einsum("rki,rki->rk", offsets @ precisions[batch], offsets)
-    factor = max(0.5, np.median(mahalanobis) / 2)
+    factor = max(0.5, np.median(mahalanobis) / 3)
     return basis, factor * covariances, factor * residual
 
 

@@ -1,55 +1,42 @@
 """Ways to choose reference points from unlabelled data in random order."""
 
-import math
-
 import numpy as np
 
 from wherediff.neighbours import search
 
-_BATCH = 1000
+_CANDIDATES = 1000
 _NEIGHBOURS = 40
-_MAX_ROUNDS = 100
-
-
-def first_distinct(points: np.ndarray, count: int) -> np.ndarray:
-    """Return the first `count` different rows, or all that there are: a repeated reference adds nothing."""
-    rows: dict[bytes, np.ndarray] = {}
-    for row in points:
-        rows.setdefault(row.tobytes(), row)
-        if len(rows) == count:
-            break
-    return np.array(list(rows.values()))
+#: What a pass that finds too little room leaves of the spacing.
+_SHRINKAGE = 0.9
+_MAX_PASSES = 100
 
 
 def equalising(points: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
-    """Return up to `count` points spread evenly over where the data lie, and clear of outliers.
+    """Return the rows of up to `count` of these distinct points, spread evenly over the data and clear of outliers.
 
-    Candidates are drawn in inverse proportion to the density, jittered, and kept a spacing apart. The spacing starts
-    at the median distance to the 40th neighbour, and shrinks whenever there is no room left.
+    Candidates are drawn in inverse proportion to the density, and kept if they are a spacing away from those kept
+    before. The spacing starts at the median distance to the 40th neighbour, and shrinks when there is no room left.
     """
-    points = first_distinct(points, len(points))
-    n, d = points.shape
-    if n <= count:
-        return points
-    k = min(_NEIGHBOURS, n)
-    squared = search(points, points[:_BATCH], k)[1]
-    spacing, outlying = np.quantile(np.sqrt(squared[:, -1]), [0.5, 0.99])
-    sparseness = 1 / np.exp(-squared / (2 * spacing**2)).sum(axis=1)
+    if len(points) <= count:
+        return np.arange(len(points))
+    candidates = points[: max(_CANDIDATES, 2 * count)]
+    squared = search(points, candidates, min(_NEIGHBOURS, len(points)))[1]
+    spacing, outlying = np.quantile(squared[:, -1], [0.5, 0.99])  # both squared
+    density = np.exp(-squared / (2 * spacing)).sum(axis=1)
+    queue = np.argsort(generator.exponential(density))  # a weighted draw without replacement
+    queue = queue[squared[queue, -1] <= outlying]
 
-    held = np.empty((0, d))
-    for _ in range(_MAX_ROUNDS):
-        drawn = generator.choice(len(squared), max(count, _BATCH // 10), p=sparseness / sparseness.sum())
-        candidates = points[generator.permutation(np.unique(drawn))]
-        candidates += generator.uniform(-0.5, 0.5, candidates.shape) * spacing / math.sqrt(d)
-        before = len(held)
-        for candidate in candidates[search(points, candidates, k)[1][:, -1] < outlying**2]:
-            if np.all(np.square(held - candidate).sum(axis=1) >= spacing**2):
-                held = np.vstack([held, candidate])
-        if len(held) >= count:
+    held: list[int] = []
+    room = np.full(len(candidates), np.inf)
+    for _ in range(_MAX_PASSES):
+        for row in queue[room[queue] > spacing]:
+            if room[row] > spacing and len(held) < count:
+                held.append(row)
+                np.minimum(room, np.square(candidates - candidates[row]).sum(axis=1), out=room)
+        if len(held) == count:
             break
-        if len(held) - before < 0.02 * count:
-            spacing *= 0.9
-    return generator.permutation(held)[:count] if len(held) else points[:count]
+        spacing *= _SHRINKAGE**2
+    return np.array(held)
 
 
 def pivots(values: np.ndarray, count: int) -> np.ndarray:
