@@ -1,3 +1,36 @@
 # config/README.md explains each key. A file given with --configfile is merged over this one.
-parts: []
+parts: [paper]
 seed: 0
+
+# Cazals and Lhéritier (2015). The paper gives neither rho nor, but for the mixtures, delta_max.
+paper:
+  estimator:
+    exponent: 0.6666666666666666  # k = n^(2/3)
+    resamples: 10
+  mmd:
+    n_resamples: 999
+  models:
+    crenels:
+      data: {n_x: 2000, n_y: 2000, angles: [-15, 15], crenels: [[-4, -2], [9, 10]], crenel_share: 0.3}
+      graph_k: 30
+      delta_max: [0.1]
+      rho: 0.1
+    mixtures:
+      data: {n_x: 2000, n_y: 2000}
+      graph_k: 6
+      delta_max: [0.1, 0.24]
+      rho: 0.1
+    mixsim:
+      data: {n_x: 2000, n_y: 2000, components: 4, dimension: 2, mean_overlap: 0.1, max_overlap: 0.2, eccentricity: 0.9}
+      graph_k: 6
+      delta_max: [0.1]
+      rho: 0.1
+    digits:
+      data: {digits: [3, 6, 8], counts_x: [100, 500, 1000], counts_y: [1000, 500, 100]}
+      graph_k: 30
+      delta_max: [0.1]
+      rho: 0.2
+  scenes:
+    simulated:
+      data: {size: 150}
+      compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: false, batch: 50000}

@@ -1,18 +1,17 @@
 """Gaussian mixtures: sampling, densities, the true Jensen-Shannon divergence, and the paper's two models."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_count, as_points
+from wherediff.datasets.samples import Samples
 from wherediff.seeds import Rng, as_seed, stream
-from wherediff.store import storable
 
 _QUADRATURE_POINTS_LOG2 = 15
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Mixture:
     """A mixture of Gaussians.
@@ -71,6 +70,18 @@ PRINTED_Y = Mixture(
         ]
     ),
 )
+
+
+def generate(*, n_x: int = 2000, n_y: int = 2000, rng: Rng = 0) -> Samples:
+    """Return simulated samples of the paper's printed mixtures, with the truth about them."""
+    return with_truth(PRINTED_X, PRINTED_Y, *printed_mixtures(n_x, n_y, rng=rng))
+
+
+def with_truth(first: Mixture, second: Mixture, x: np.ndarray, y: np.ndarray) -> Samples:
+    """Return samples of two mixtures with their true `jsd`, each row's true `discrepancy`, and their `parameters`."""
+    discrepancy = true_discrepancy(first, second, np.concatenate([x, y]))
+    parameters = {"x": asdict(first), "y": asdict(second)}
+    return Samples(x, y, {"jsd": true_jsd(first, second), "discrepancy": discrepancy, "parameters": parameters})
 
 
 def printed_mixtures(n_x: int = 2000, n_y: int = 2000, *, rng: Rng = 0) -> tuple[np.ndarray, np.ndarray]:

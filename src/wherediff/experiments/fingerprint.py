@@ -5,6 +5,7 @@ Snakemake reruns a job when one of its `params` changes, but does not notice an 
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,7 @@ def dependencies(*sources: str | Path, package: Path = _PACKAGE) -> set[Path]:
 
     A name that a package only passes on leads to the module that defines it, and not to its neighbours.
     A module that renders templates or reads resources brings the data files of its folder.
+    `import_module(f"package.folder.{name}")` brings that whole folder, unless `sources` name a module in it.
     """
     pending: list[Import] = []
     for source in sources:
@@ -50,6 +52,10 @@ def dependencies(*sources: str | Path, package: Path = _PACKAGE) -> set[Path]:
             # `result.report()` is a convenience that no computation uses; a script that draws imports its plots.
             if not (path.parent == package / "results" and module.startswith(f"{package.name}.report")):
                 pending.append((module, name))
+        for prefix in _loaded_by_name(path):
+            if not any(str(source).startswith(prefix) for source in sources):
+                folder = package.joinpath(*prefix.split(".")[1:])
+                pending += [(prefix + member.stem, "") for member in folder.iterdir()]
     return modules | data
 
 
@@ -88,6 +94,14 @@ def _imports(path: Path) -> list[Import]:
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in bound
     ]
     return found + [(alias.name, "") for alias in whole] + used
+
+
+@cache
+def _loaded_by_name(path: Path) -> list[str]:
+    """Return the "package.folder." of each `import_module(f"package.folder.{name}")` in a file."""
+    calls = [node for node in ast.walk(_tree(path)) if isinstance(node, ast.Call)]
+    texts = [ast.unparse(call.args[0]) for call in calls if getattr(call.func, "id", "") == "import_module"]
+    return [match[1] for text in texts if (match := re.match(r"f\W+((?:\w+\.){2,})\{", text))]
 
 
 def _running(tree: ast.AST) -> Iterator[ast.AST]:

@@ -1,0 +1,75 @@
+"""The claims of section 6 of Cazals and Lhéritier, checked against what each model's generator knows."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from wherediff.datasets.samples import Samples
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, equal
+
+#: Labels of the rows, by `delta_max`.
+Clusters = Mapping[float, np.ndarray]
+
+_LEVEL = 0.01
+#: How closely a cluster must agree with the truth to count as the same thing. The paper judges by eye.
+_AGREEMENT = 0.8
+_PUBLISHED_CLUSTERS = {"crenels": 2, "mixtures": 5, "digits": 2}
+
+
+def model_claims(model: str, samples: Samples, clusters: Clusters, pvalue: float) -> list[Claim]:
+    """Return the claims about one model, given its clusters and the p-value of the Gaussian MMD test."""
+    check = {"crenels": _crenels, "digits": _digits}.get(model, _mixtures)
+    claims = []
+    for delta_max, labels in clusters.items():
+        where = f"At delta_max {delta_max:g},"
+        if model in _PUBLISHED_CLUSTERS:
+            count = int(labels.max()) + 1
+            claims.append(equal(model, f"{where} the number of clusters", _PUBLISHED_CLUSTERS[model], count))
+        claims += check(model, where, samples, labels, delta_max)
+    published = "below 0.01" if model in _PUBLISHED_CLUSTERS else NOT_PUBLISHED
+    return [*claims, at_most(model, "The MMD test rejects: p-value", published, pvalue, _LEVEL)]
+
+
+def _crenels(model: str, where: str, samples: Samples, labels: np.ndarray, _: float) -> Iterator[Claim]:
+    angle, ranges = samples.truth["angle"], samples.truth["crenels"]
+    inside = (ranges[:, :1] <= angle) & (angle <= ranges[:, 1:])
+    for (low, high), rows in zip(ranges, inside, strict=True):
+        claim = f"{where} a cluster is the crenel from {low:g} to {high:g} degrees: F1"
+        yield at_least(model, claim, "yes, by eye", _best_f1(labels, rows), _AGREEMENT)
+    narrowest = inside[np.diff(ranges).argmin()]
+    claim = f"{where} the highest cluster is the narrowest crenel: F1"
+    yield at_least(model, claim, "yes, by eye", _best_f1(np.where(labels == 0, 0, -1), narrowest), _AGREEMENT)
+    share_y = [_mean(labels[rows] >= 0) for rows in (~samples.in_y, samples.in_y)]
+    yield Claim(
+        model,
+        f"{where} the clusters are richer in y, and the rest in x",
+        "yes",
+        "clusters hold {:.0%} of x and {:.0%} of y".format(*share_y),
+        share_y[1] > share_y[0],
+    )
+
+
+def _digits(model: str, where: str, samples: Samples, labels: np.ndarray, _: float) -> Iterator[Claim]:
+    digit = samples.truth["digit"]
+    commonest = sorted(int(np.bincount(digit[labels == label]).argmax()) for label in range(labels.max() + 1))
+    named = " and ".join(map(str, commonest)) or "none"
+    yield equal(model, f"{where} the commonest digit of each cluster", "3 and 8", named)
+    purity = [np.bincount(digit[labels == label]).max() / np.sum(labels == label) for label in range(len(commonest))]
+    claim = f"{where} each cluster is of one digit: the least purity"
+    yield at_least(model, claim, "yes, by eye", min(purity, default=0.0), _AGREEMENT)
+
+
+def _mixtures(model: str, where: str, samples: Samples, labels: np.ndarray, delta_max: float) -> Iterator[Claim]:
+    truly_above = samples.truth["discrepancy"] >= delta_max
+    claim = f"{where} clustered points have a true discrepancy above it: their share"
+    yield at_least(model, claim, NOT_PUBLISHED, _mean(truly_above[labels >= 0]), _AGREEMENT)
+
+
+def _best_f1(labels: np.ndarray, rows: np.ndarray) -> float:
+    """Return the F1 score of the cluster that best matches a set of rows, or 0 if there is no cluster."""
+    hits, sizes = np.bincount(labels + 1, rows)[1:], np.bincount(labels + 1)[1:]
+    return float(np.max(2 * hits / (sizes + max(rows.sum(), 1)), initial=0))
+
+
+def _mean(flags: np.ndarray) -> float:
+    return float(flags.mean()) if len(flags) else 0.0

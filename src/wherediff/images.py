@@ -1,0 +1,190 @@
+"""Two images compared as two samples of small blocks (section 5 of Cazals and Lhéritier)."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from wherediff.checks import InputError, as_count
+from wherediff.discrepancy import estimate_discrepancy
+from wherediff.results.images import ImageComparison
+from wherediff.runtime import progress, use_threads
+from wherediff.seeds import Rng, as_seed, stream
+
+MAX_PIXELS = 25_000_000
+MAX_VALUES_IN_BLOCK = 1024
+_MOST_LEADING_BANDS = 16
+
+
+def compare_images(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    block: int = 2,
+    match_brightness: bool = False,
+    k: int | None = None,
+    exponent: float = 1 / 3,
+    resamples: int = 10,
+    batch: int = 50_000,
+    rng: Rng = 0,
+    threads: int | None = None,
+) -> ImageComparison:
+    """Map, in each of two images, the blocks of a kind that is commoner in one image than in the other.
+
+    Only a block's values count, not its place. So the images need not be aligned or of one size, and something
+    that has merely moved is not marked. To find the changed places of an aligned pair, subtract the images.
+
+    Parameters
+    ----------
+    a, b
+        (rows, columns) or (rows, columns, bands) arrays, with the same bands. NaN or a mask marks missing pixels.
+        If they differ in depth (8 bits, 16 bits, floats from 0 to 1), the finer is rounded to the coarser.
+    block
+        The side of a block, in pixels.
+    match_brightness
+        Whether to give each band of `b` the brightness and contrast that it has in `a`, as for two dates of a scene.
+    k, exponent, resamples
+        As in `estimate_posterior`. By default n blocks use n ** (1 / 3) neighbours.
+    batch
+        An image with more blocks than this is dealt at random into batches, each compared with a batch of the other
+        image, so that time grows in step with the pixels. A larger batch sees smaller things and takes longer.
+    rng
+        A seed or a generator.
+    threads
+        Defaults to the cores allowed to the process. It never changes the result.
+
+    Returns
+    -------
+    ImageComparison
+        With `map_a`, `map_b`, `overlay_a`, `overlay_b` and `jsd`.
+    """
+    a, b = _as_image(a, "a"), _as_image(b, "b")
+    block, batch, seed = as_count(block, "block"), as_count(batch, "batch", least=100), as_seed(rng)
+    if a.shape[2] != b.shape[2]:
+        raise InputError(f"a has {a.shape[2]} bands and b has {b.shape[2]}; they must have the same")
+    if block**2 * a.shape[2] > MAX_VALUES_IN_BLOCK:
+        raise InputError(f"a block would hold {block**2 * a.shape[2]:,} values; the limit is {MAX_VALUES_IN_BLOCK:,}")
+    corners = [_whole_blocks(a, block, "a"), _whole_blocks(b, block, "b")]
+    images = (a, matched_brightness(b, a)) if match_brightness else _on_one_scale(a, b)
+
+    batches = [
+        np.array_split(stream(seed, "batches", name).permutation(each), -(-len(each) // batch))
+        for name, each in zip("ab", corners, strict=True)
+    ]
+    maps = [np.full(image.shape[:2], np.nan, np.float32) for image in images]
+    turns = max(map(len, batches))
+    with use_threads(threads):
+        for turn in range(turns):
+            progress.info("Comparing blocks, batch %d of %d", turn + 1, turns)
+            in_a, in_b = (each[turn % len(each)] for each in batches)  # the smaller image's batches come round again
+            x, y = _blocks(images[0], block, in_a), _blocks(images[1], block, in_b)
+            delta = estimate_discrepancy(x, y, k=k, exponent=exponent, resamples=resamples, rng=stream(seed, turn))
+            maps[0].flat[in_a], maps[1].flat[in_b] = delta[: len(x)], delta[len(x) :]
+
+    grey_a, grey_b = _greys(*images)
+    return ImageComparison(
+        map_a=maps[0],
+        map_b=maps[1],
+        grey_a=grey_a,
+        grey_b=grey_b,
+        jsd=float(np.mean([np.nanmean(each, dtype=np.float64) for each in maps])),
+        settings={
+            "block": block,
+            "match_brightness": bool(match_brightness),
+            "k": k,
+            "exponent": exponent,
+            "resamples": resamples,
+            "batch": batch,
+            "seed": seed,
+        },
+    )
+
+
+def matched_brightness(image: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Shift and scale each band of a (rows, columns, bands) image to look as it does in `reference`.
+
+    The fit leaves out each band's darkest and brightest tenth, where new things tend to lie.
+    """
+    levels = np.linspace(0.1, 0.9, 81)
+    matched = np.empty(image.shape)
+    for band in range(image.shape[2]):
+        own, wanted = (np.nanquantile(each[..., band].astype(np.float64), levels) for each in (image, reference))
+        gain = wanted.std() / own.std() if np.ptp(own) and np.ptp(wanted) else 1
+        matched[..., band] = (image[..., band] - own.mean()) * gain + wanted.mean()
+    # Values off the reference's levels would set every flat area apart.
+    return matched.round() if _is_whole(reference) else matched
+
+
+def _as_image(values: ArrayLike, name: str) -> np.ndarray:
+    image = np.asanyarray(values)
+    if image.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be an array of real numbers, not of {image.dtype}")
+    if image.ndim not in (2, 3) or image.size == 0:
+        raise InputError(f"{name} must have the shape (rows, columns) or (rows, columns, bands), not {image.shape}")
+    image = np.atleast_3d(image)
+    rows, columns, bands = image.shape
+    if rows <= _MOST_LEADING_BANDS < bands:
+        raise InputError(f"{name} has the shape {image.shape}; put its bands last, with numpy.moveaxis({name}, 0, -1)")
+    if rows * columns > MAX_PIXELS:
+        raise InputError(f"{name} has {rows * columns:,} pixels; the limit is {MAX_PIXELS:,}, so crop or shrink it")
+    image = np.ma.filled(image.astype(np.float64), np.nan) if np.ma.is_masked(image) else np.asarray(image)
+    if np.isinf(image).any():
+        raise InputError(f"{name} holds infinite values; mark missing pixels with NaN")
+    return image
+
+
+def _whole_blocks(image: np.ndarray, block: int, name: str) -> np.ndarray:
+    """Return the flat pixel index of the upper left corner of each block that has no missing value."""
+    if min(image.shape[:2]) < block:
+        raise InputError(f"{name} is {image.shape[0]} by {image.shape[1]} pixels, less than one block of side {block}")
+    missing = np.isnan(image).any(axis=2)
+    for axis in (0, 1):
+        missing = sliding_window_view(missing, block, axis).any(axis=-1)
+    if missing.all():
+        raise InputError(f"every block of {name} has a missing pixel")
+    return np.ravel_multi_index(np.nonzero(~missing), image.shape[:2])
+
+
+def _blocks(image: np.ndarray, block: int, corners: np.ndarray) -> np.ndarray:
+    windows = sliding_window_view(image, (block, block), (0, 1))
+    return windows[np.divmod(corners, image.shape[1])].reshape(len(corners), -1)
+
+
+def _on_one_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bring the finer image to the levels of the coarser, or the difference in depth would be what is found."""
+    if a.dtype.kind == b.dtype.kind == "f":
+        coarser = min(a.dtype, b.dtype, key=lambda dtype: dtype.itemsize)
+        return a.astype(coarser, copy=False), b.astype(coarser, copy=False)
+    if a.dtype.name == b.dtype.name:
+        return a, b
+    white_a, white_b = _white(a), _white(b)
+    if white_a is None or white_b is None:
+        raise InputError(
+            f"a holds {a.dtype} from {np.nanmin(a):g} to {np.nanmax(a):g} and b holds {b.dtype} from {np.nanmin(b):g} "
+            f"to {np.nanmax(b):g}, so their scales are unclear; give both one type, or match their brightness"
+        )
+    if b.dtype.kind == "f" or (a.dtype.kind != "f" and white_a <= white_b):
+        return a, np.round(b * np.float64(white_a / white_b))
+    return np.round(a * np.float64(white_b / white_a)), b
+
+
+def _white(image: np.ndarray) -> int | None:
+    """Return the value of white, if the type and the values leave no doubt of it."""
+    low, high = np.nanmin(image), np.nanmax(image)
+    if image.dtype.kind in "bf" and 0 <= low <= high <= 1:
+        return 1
+    if 0 <= low <= high <= 255 and _is_whole(image):  # bytes in a wider type are still bytes
+        return 255
+    return 65535 if image.dtype.name == "uint16" and high >= 1 << 14 else None  # else it may be a 12- or 14-bit sensor
+
+
+def _is_whole(image: np.ndarray) -> bool:
+    return image.dtype.kind != "f" or np.array_equal(image, image.round(), equal_nan=True)
+
+
+def _greys(a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
+    """Return the means of the bands from 0 to 1. With no known value of white, the pair's range is stretched."""
+    greys = [image.mean(axis=2, dtype=np.float64) for image in (a, b)]
+    low, high = 0, _white(a)
+    if high is None or high != _white(b):
+        low, high = min(map(np.nanmin, greys)), max(map(np.nanmax, greys))
+    return [np.nan_to_num((grey - low) / (high - low or 1)).astype(np.float32) for grey in greys]

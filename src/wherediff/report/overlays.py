@@ -1,0 +1,26 @@
+"""Images, and the overlays of an image comparison."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wherediff.report.style import new_figure
+from wherediff.results.images import ImageComparison
+
+
+def plot_image(axes: Axes, image: np.ndarray, title: str) -> None:
+    """Show a (rows, columns, 3) image with values from 0 to 1, such as `ImageComparison.overlay_a`."""
+    axes.imshow(image)
+    axes.set_title(title, parse_math=False)
+    axes.set_axis_off()
+
+
+def scenes_figure(before: np.ndarray, after: np.ndarray, result: ImageComparison, label: str) -> Figure:
+    """Return two colour images above their overlays, as in Figures 6 and 7 of Cazals and Lhéritier."""
+    figure, axes = new_figure(2, 2, panel=(4.2, 4.4))
+    pairs = ((before, result.overlay_a, "Before"), (after, result.overlay_b, "After"))
+    for column, (image, overlay, date) in zip(axes.T, pairs, strict=True):
+        low, high = np.quantile(image, [0.005, 0.995])
+        plot_image(column[0], np.clip((image - low) / (high - low), 0, 1), f"{date} ({label})")
+        plot_image(column[1], overlay, f"{date}, with the discrepancy in red")
+    return figure

@@ -1,0 +1,5 @@
+from wherediff.datasets.samples import generate
+from wherediff.experiments.jobs import job, save
+
+with job(snakemake):
+    save(snakemake, generate(snakemake.wildcards.model, rng=snakemake.params.seed, **snakemake.params.data))
