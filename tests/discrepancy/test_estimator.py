@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist, jensenshannon
 from scipy.stats import entropy
 
 from wherediff import InputError, estimate_discrepancy, estimate_posterior
+from wherediff.datasets.mixtures import PRINTED_X, PRINTED_Y, printed_mixtures, true_jsd
 from wherediff.discrepancy import discrepancy_of, jsd, jsd_shares
 from wherediff.discrepancy.multiplexer import multiplex
 
@@ -96,6 +97,16 @@ def test_the_divergence_does_not_depend_on_the_sizes(sizes):
     x, y = (np.repeat([0, 1, 2], np.rint(np.multiply(n, f)).astype(int)) for n, f in zip(sizes, (p, q), strict=True))
     estimate = jsd(estimate_discrepancy(x, y), np.repeat([False, True], sizes))
     assert estimate == pytest.approx(jensenshannon(p, q, base=2) ** 2, abs=0.01)
+
+
+def test_the_estimate_converges_on_the_printed_mixtures():
+    def error(n, exponent):
+        delta = estimate_discrepancy(*printed_mixtures(n, n), exponent=exponent)
+        return abs(jsd(delta, np.repeat([False, True], n)) - truth)
+
+    truth = true_jsd(PRINTED_X, PRINTED_Y)
+    assert error(200, 2 / 3) > error(2000, 2 / 3) > error(20_000, 2 / 3)
+    assert error(20_000, 1 / 2) < 0.015
 
 
 def test_shares_weigh_the_two_samples_alike():

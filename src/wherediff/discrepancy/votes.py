@@ -6,11 +6,10 @@ of those are from y. A query adds up ballots, nearest first, until every resampl
 
 import numpy as np
 
+from wherediff.lanes import LANES, aligned, at_most, first_lane, load, plus, spread, store
 from wherediff.neighbours import distinct_rows
 from wherediff.neighbours.candidates import Candidates, Finder, exact
-from wherediff.neighbours.lanes import LANES, at_most, first_lane, load, plus, spread, store
 from wherediff.neighbours.sweep import doubt
-from wherediff.neighbours.tree import aligned
 from wherediff.runtime import compiled, pieces
 
 #: Squared distances within this share of each other are tied, as they were before 0.1 or 1 / 255 was rounded.
@@ -34,7 +33,7 @@ def _vote_together(
     distinct: np.ndarray, inverse: np.ndarray, n_x: int, members: np.ndarray, voters: np.ndarray, shares: np.ndarray
 ) -> None:
     ballots, ballot_of = _ballots(inverse, n_x, members)
-    voting = ballots.any(axis=1)[ballot_of]  # at 1:100, most rows are in no resample
+    voting = ballots.max(axis=1)[ballot_of] > 0  # at 1:100, most rows are in no resample
     finder = Finder(distinct if voting.all() else distinct[voting], distinct)
     ballot_of = ballot_of[voting]
     quorum = np.full(LANES, np.nan, np.float32)

@@ -26,6 +26,8 @@ class GaussianKernel:
             right = left if b is a else _lifted(b, centre, bandwidth)
         #: The largest squared distance of a point from the centre, in bandwidths.
         self.reach = -2 * min(left[:, -1].min(), right[:, -1].min())
+        #: About the largest error of a float64 exponent, or of a float64 value.
+        self.rounding = 2.0**-49 * min(self.reach, _FLOAT64_REACH)
         self._factors = None
         if self.reach <= _FLOAT64_REACH:
             working = self.dtype if self.reach <= _FLOAT32_REACH else np.dtype(np.float64)
@@ -39,7 +41,7 @@ class GaussianKernel:
             return self._factors[0][rows] @ self._factors[1][columns].T
         from scipy.spatial.distance import cdist
 
-        unit = 2.0 ** np.frexp(self._bandwidth)[1]  # dividing by a power of two keeps every digit
+        unit = _power_of_two(self._bandwidth)
         a, b = (np.divide(points, unit, dtype=np.float64) for points in (self._a[rows], self._b[columns]))
         return np.minimum(cdist(a, b, "sqeuclidean"), 1e30) * (-0.5 * (unit / self._bandwidth) ** 2)
 
@@ -47,7 +49,7 @@ class GaussianKernel:
         """Return the kernel between some rows of `a` and some of `b`."""
         values = self.exponents(rows, columns).astype(self.dtype, copy=False)
         if self.reach > 20:  # subnormal numbers would slow every product that follows
-            np.maximum(values, np.log(np.finfo(self.dtype).tiny) / 2, out=values)
+            np.maximum(values, -44 if self.dtype == np.float32 else -354, out=values)
         return np.exp(values, out=values)
 
 
@@ -66,12 +68,17 @@ def median_bandwidth(points: np.ndarray) -> float:
     sample = points[:_BANDWIDTH_ROWS]
     if (sample == sample[0]).all():
         sample = points[distinct_rows(points)[0][:_BANDWIDTH_ROWS]]
-    sample = np.subtract(sample, sample[0], dtype=np.float64)
-    unit = np.abs(sample).max()
-    if unit == 0:
+    steps = np.abs(np.diff(sample, axis=0)).max(axis=1)
+    if not steps.any():
         return 1.0
+    unit = _power_of_two(np.median(steps[steps > 0]))  # so that squares neither overflow nor vanish
     distances = pdist(sample / unit)
     return float(unit * np.median(distances[distances > 0]))
+
+
+def _power_of_two(near: float) -> float:
+    """Dividing by one keeps every digit."""
+    return 2.0 ** (int(np.frexp(near)[1]) - 1)
 
 
 def _lifted(points: np.ndarray, centre: np.ndarray, bandwidth: float) -> np.ndarray:

@@ -13,7 +13,7 @@ def as_neighbour_lists(graph: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
         if graph.shape != (n, n):
             raise InputError(f"graph has shape {graph.shape}, but an adjacency matrix for delta must be {(n, n)}")
         matrix = graph.tocsr()  # a stored zero is an edge, as between two copies in a matrix of distances
-        return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, "CW")
+        return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, ["C", "W"])
     try:
         table = np.asarray(graph)
     except ValueError:
@@ -26,4 +26,4 @@ def as_neighbour_lists(graph: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(f"graph names rows from {table.min()} to {table.max()}, but they run from 0 to {n - 1}")
     if table.shape[1] == n > 2 and table.max() <= 1:
         raise InputError("graph looks like a dense adjacency matrix; give it as scipy.sparse.csr_array(graph)")
-    return np.arange(n + 1) * table.shape[1], np.require(table, np.int32, "CW").ravel()
+    return np.arange(n + 1) * table.shape[1], np.require(table, np.int32, ["C", "W"]).ravel()

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherediff.neighbours.lanes import LANES
+from wherediff.lanes import LANES, aligned
 from wherediff.neighbours.sweep import sweep
-from wherediff.neighbours.tree import Tree, aligned, build, descend, working_coordinates
+from wherediff.neighbours.tree import Tree, build, descend, working_coordinates
 from wherediff.runtime import compiled, in_parallel, pieces
 
 _CANDIDATES_AT_ONCE = 1 << 17
@@ -40,8 +40,8 @@ class Finder:
     """
 
     def __init__(self, points: np.ndarray, queries: np.ndarray) -> None:
-        self.points = np.require(points, np.float64, "CW")
-        self.queries = self.points if queries is points else np.require(queries, np.float64, "CW")
+        self.points = np.require(points, np.float64, ["C", "W"])
+        self.queries = self.points if queries is points else np.require(queries, np.float64, ["C", "W"])
         sets = [self.points] if queries is points else [self.points, self.queries]
         exponent = int(np.frexp(max(max(values.max(), -values.min()) for values in sets))[1])
         self.scale = 2.0 ** min(500 - exponent, 1000)

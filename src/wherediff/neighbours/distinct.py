@@ -10,7 +10,7 @@ def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     So `points[first][inverse]` equals `points`. Rows are compared by value: -0.0 equals 0.0.
     """
-    points = np.require(points, np.float64, "CW")
+    points = np.require(points, np.float64, ["C", "W"])
     first, inverse = np.empty((2, len(points)), np.int64)
     table = np.zeros(2 << len(points).bit_length(), np.int32)
     count = _number_rows(points, points.view(np.uint64), table, first, inverse)

@@ -6,7 +6,7 @@ search, so there is no method to choose.
 
 import numpy as np
 
-from wherediff.neighbours.lanes import (
+from wherediff.lanes import (
     LANES,
     WIDE,
     append,
@@ -98,7 +98,7 @@ def sweep(
             mask &= mask - 1
         _measure(tiles, leaf, queries, active, n_active, work)
         for slot in range(n_active):
-            query = np.uint32(active[slot])
+            query = active[slot] & LANES - 1  # the compiler then sees that it is not negative
             distances = load(work, (slot, 0))
             hits = at_most(distances, bounds[query])
             if hits:
@@ -112,7 +112,7 @@ def sweep(
                         return False
     for query in range(size):
         if counts[query] > wanted + wanted // 8:
-            _tighten(squared, rows, counts, bounds, np.uint32(query), wanted, norms[query], d)
+            _tighten(squared, rows, counts, bounds, query, wanted, norms[query], d)
     return True
 
 

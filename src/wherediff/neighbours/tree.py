@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherediff.neighbours.lanes import LANES
+from wherediff.lanes import LANES, aligned
 from wherediff.runtime import compiled, in_parallel, pieces
 
 #: Splits and boxes use only the leading columns: the others would cost more than they prune.
@@ -68,13 +68,6 @@ def build(points: np.ndarray) -> Tree:
     tree.tiles[-1] = np.nan
     _fill(points, keys, tree.upper, tree.boxes, tree.tiles, tree.rows)
     return tree
-
-
-def aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Return an empty float32 array that starts on a cache line, so that no load of lanes straddles two."""
-    size = int(np.prod(shape))
-    room = np.empty(size + 16, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 @compiled

@@ -4,18 +4,20 @@ LLVM lowers each operation to whatever vectors the processor has. Its own vector
 blocking nor the filtered appends that a neighbour search lives on. A mask is an int64 with a bit for each lane.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, register_model
 
 LANES = 64
+_STATED_FEATURES = getattr(config, "CPU_FEATURES")  # noqa: B009 (numba defines its settings at run time)
 #: With AVX-512, four sets of lanes fit in the registers, and one instruction filters 16 values.
-WIDE = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+WIDE = "+avx512f" in (get_host_cpu_features() if _STATED_FEATURES is None else _STATED_FEATURES).split(",")
 
 _FLOAT, _INT, _MASK = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -27,7 +29,16 @@ class _Lanes(types.Type):
 
 
 _lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+extending.register_model(_Lanes)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR))
+# Callers leave out the first argument of an intrinsic, which type checkers cannot follow.
+intrinsic: Callable[..., Any] = extending.intrinsic
+
+
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """Return an empty float32 array that starts on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape)
+    room = np.empty(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 def _call(builder: ir.IRBuilder, name: str, returns: ir.Type, *values: ir.Value) -> ir.Value:
@@ -39,7 +50,7 @@ def _pick(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int]) -> ir.Value
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
-def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: types.Type) -> tuple[Any, Any]:
+def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) -> tuple[Any, Any]:
     """Return a signature and its code. `emit` gets lanes for any float, and an address for (array, index)."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
@@ -50,10 +61,10 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: types
                 value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * LANES)
             elif isinstance(kind, types.Integer):
                 value = context.cast(builder, value, kind, types.int64)
-            elif isinstance(kind, types.BaseTuple):
+            elif isinstance(kind, types.BaseAnonymousTuple):
                 array_kind = kinds[position - 1]
                 array = context.make_array(array_kind)(context, builder, operands.pop())
-                parts = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
+                parts = zip(cgutils.unpack_tuple(builder, value), kinds[position], strict=True)
                 index = [context.cast(builder, part, part_kind, types.intp) for part, part_kind in parts]
                 value = cgutils.get_item_pointer(context, builder, array_kind, array, index)
             operands.append(value)
@@ -65,6 +76,10 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: types
 
 def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+
+
+def _fused(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    return _call(builder, "llvm.fmuladd.v64f32", _VECTOR, a, b, total)
 
 
 def _append(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
@@ -121,9 +136,15 @@ def larger(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def plus_product(_: Any, total: Any, a: Any, b: Any) -> Any:
+    """Return total + a * b."""
+    return _operation(_lanes, _fused, total, a, b)
+
+
+@intrinsic
 def plus_square(_: Any, total: Any, a: Any) -> Any:
     """Return total + a * a."""
-    return _operation(_lanes, lambda b, t, u: _call(b, "llvm.fmuladd.v64f32", _VECTOR, u, u, t), total, a)
+    return _operation(_lanes, lambda builder, t, u: _fused(builder, t, u, u), total, a)
 
 
 @intrinsic
