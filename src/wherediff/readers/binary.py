@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def read_parquet(path: Path, *, rows: bool = True) -> "pa.Table":
 
 def read_npy(path: Path, *, rows: bool = True) -> "pa.Table":
     """Return an NPY file's columns, with or without their rows."""
-    with reading(path, "an NPY array of numbers or text (Python objects are never unpickled)"):
+    with reading(path, "an NPY array of numbers or text (Python objects are never unpickled)", TokenError, SyntaxError):
         return _from_array(np.load(path, mmap_mode="r", allow_pickle=False), str(path), rows)
 
 

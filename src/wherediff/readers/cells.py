@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from datetime import datetime
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -139,11 +140,16 @@ class Cells:
     def dates(self) -> "pd.DatetimeIndex | None":
         """Return the column as times without a zone, in UTC if they had one, or None if it holds other things."""
         import pandas as pd
+        import pyarrow as pa
 
         filled = self.values.filter(~self.gap)
         first = filled[0].as_py() if len(filled) else ""
         readings = []
         for form in _date_forms(first):
+            with suppress(pa.ArrowInvalid):  # far faster, for the commonest form
+                if form == "ISO8601":
+                    readings.append(filled.cast(pa.timestamp("us")).to_numpy())
+                    break
             times = pd.to_datetime(filled.to_pandas(), format=form, errors="coerce", utc=True)
             if times.notna().all():
                 readings.append(times.dt.tz_localize(None).to_numpy("datetime64[us]"))
@@ -180,6 +186,13 @@ def _date_forms(cell: str) -> list[str]:
             continue
         forms.append(calendar + clock)
     return forms
+
+
+def gap_note(word: str, column: str, is_gap: bool) -> str:
+    """Say how a word such as NA was read in a text column."""
+    if is_gap:
+        return f"{word!r} in column {column!r} is a missing value, as it is among numbers"
+    return f"{word!r} in column {column!r} is a category; the missing option makes it a gap"
 
 
 def without_codes(numbers: np.ndarray, missing: Iterable[str], decimal: str = ".") -> np.ndarray:

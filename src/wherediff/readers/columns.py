@@ -6,10 +6,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from wherediff.checks import InputError
-from wherediff.readers.cells import MISSING
+from wherediff.readers.cells import MISSING, gap_note
 from wherediff.readers.table import Table, listed, positional_name
 
 if TYPE_CHECKING:
@@ -117,9 +118,9 @@ def align(tables: Iterable[Table]) -> list[Table]:
     check_treatments(sources, [table.treatment for table in tables])
     _check_positions(tables)
     maps = shared_names(sources, [list(table.frame) for table in tables])
-    frames = [table.frame.rename(columns=renamed) for table, renamed in zip(tables, maps, strict=True)]
-    verbatim = {renamed.get(name) for table, renamed in zip(tables, maps, strict=True) for name in table.verbatim}
     gaps = frozenset().union(*(table.missing_words for table in tables))
+    tables = [_with_gaps(table, gaps) for table in tables]
+    frames = [table.frame.rename(columns=renamed) for table, renamed in zip(tables, maps, strict=True)]
     reasons, notes = {}, []
     for name in dict.fromkeys(name for frame in frames for name in frame):
         lacking = [table for table, frame in zip(tables, frames, strict=True) if name not in frame]
@@ -130,12 +131,15 @@ def align(tables: Iterable[Table]) -> list[Table]:
         kinds = {_kind(frame[name]) for frame in frames} - {"empty"}
         if "date" in kinds and len(kinds) > 1:
             reasons[name] = "dates in some files only"
-        elif "text" in kinds:
+        elif len(kinds) > 1:
             for table, frame in zip(tables, frames, strict=True):
-                frame[name] = _as_numbers(frame[name], table) if "number" in kinds else _as_text(frame[name])
-                if name not in verbatim and "number" not in kinds:
-                    frame[name] = frame[name].mask(frame[name].isin(gaps))
-            if "number" not in kinds:
+                frame[name] = _as_numbers(frame[name], table)
+        elif kinds:
+            filled = next(frame[name] for frame in frames if frame[name].notna().any())
+            for frame in frames:
+                if _kind(frame[name]) == "empty":
+                    frame[name] = filled.iloc[:0].reindex(frame.index)
+            if kinds == {"text"}:
                 notes += _spelling_notes(name, frames)
     shared = [name for name in frames[0] if name not in reasons]
     if not shared:
@@ -169,8 +173,15 @@ def _kind(column: "pd.Series") -> str:
     return "number" if column.dtype.kind in "iuf" else "date" if column.dtype.kind == "M" else "text"
 
 
-def _as_text(column: "pd.Series") -> "pd.Series":
-    return column if _kind(column) == "text" else column.astype(object)
+def _with_gaps(table: Table, gaps: frozenset[str]) -> Table:
+    """A word must be a gap in all files or in none, or it would make them differ."""
+    frame, notes = table.frame.copy(deep=False), list(table.notes)
+    for word, (name, column) in product(sorted(gaps - table.missing_words), table.frame.items()):
+        if name not in table.verbatim and _kind(column) == "text" and (column == word).any():
+            frame[name] = frame[name].mask(column == word)
+            notes = [note for note in notes if note != gap_note(word, str(name), False)]
+            notes.append(gap_note(word, str(name), True))
+    return replace(table, frame=frame, notes=tuple(notes), missing_words=gaps)
 
 
 def _as_numbers(column: "pd.Series", table: Table) -> "pd.Series":

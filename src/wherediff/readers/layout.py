@@ -70,6 +70,11 @@ class Layout:
         except csv.Error as error:
             raise InputError(f"{self.path}: a quote after line {line} is not closed properly ({error})") from None
 
+    def check_rows(self) -> None:
+        """Go through the file for a malformed row."""
+        for _ in self.rows():
+            pass
+
     def place(self, row: int) -> str:
         """Name the line of a data row."""
         return f"line {next(islice(self.rows(), row, None))[0]}"
@@ -162,12 +167,14 @@ def _find_separator(lines: list[str]) -> str:
 def _find_top(rows: list[Row], width: int) -> tuple[int, Row]:
     """Return the position and the cells of the table's first row, which may have titles above it."""
     regular = [row for row in rows if len(row) == width]
-    later = regular[len(regular) // 2 :]
-    used = [index for index in range(width) if any(row[index] for row in later)]
+    later = list(zip(*regular[len(regular) // 2 :], strict=True))
+    used = [index for index, cells in enumerate(later) if 2 * cells.count("") < len(cells)]
+    if len(used) < 2:
+        used = [index for index, cells in enumerate(later) if any(cells)]
 
-    def fitted(row: Row) -> Row:
-        if len(row) == width - 1 > 1:  # R leaves out the header of its row names
-            return [*row, ""] if used[-1] < width - 1 else ["", *row]
+    def fitted(row: Row, following: Row) -> Row:
+        if 1 < len(row) == width - 1 == len(following) - 1:  # a separator ends each row, or R's row names start it
+            return ["", *row] if any(later[-1]) else [*row, ""]
         if row[0] == "#" and len(row) == width + 1:  # NumPy marks its header as a comment
             return row[1:]
         return row[:width] if not any(row[width:]) else row
@@ -175,15 +182,22 @@ def _find_top(rows: list[Row], width: int) -> tuple[int, Row]:
     def filled(row: Row) -> int:
         return sum(bool(row[index]) or index == 0 for index in used) if len(row) == width else 0
 
-    tops = [fitted(row) for row in rows]
+    def like_data(index: int) -> bool:
+        below = [row for row in rows[index + 1 :] if len(row) == width]
+        return any(
+            looks_numeric(cell) or (cell and any(row[column] == cell for row in below))
+            for column, cell in enumerate(tops[index])
+        )
+
+    tops = [fitted(row, following) for row, following in pairwise([*rows, []])]
     top = next((index for index, row in enumerate(tops) if filled(row) == len(used)), rows.index(regular[0]))
-    if len(rows[top]) < width == len(rows[top + 1]) and not any(map(looks_numeric, rows[top + 1])):
-        top += any(looks_numeric(cell) for cell in later[-1])  # a title with commas in it, above the real header
-    # Rows with gaps are titles only if a header follows them.
-    while top and any(map(looks_numeric, tops[top])) and 2 * filled(tops[top - 1]) >= len(used) > 1:
-        if not any(tops[top - 1][1:]) and not looks_numeric(tops[top - 1][0]):
-            break
-        top -= 1
+    if len(rows[top]) < width and not like_data(top + 1) and any(looks_numeric(cells[-1]) for cells in later):
+        top += 1  # that was a title with a separator in it
+    elif like_data(top):  # rows with gaps are titles only if a header follows them
+        above = [index for index in range(top) if 2 * filled(tops[index]) > len(used)]
+        names = [index for index in above if not like_data(index)]
+        numbers = [index for index in range(top) if filled(tops[index]) and any(map(looks_numeric, tops[index]))]
+        top = names[-1] if names else min(above + numbers, default=top)
     return top, [tops[top][0].removeprefix("# "), *tops[top][1:]]
 
 

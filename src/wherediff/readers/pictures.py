@@ -1,5 +1,6 @@
 """PNG, JPEG and TIFF, through Pillow and tifffile."""
 
+import struct
 import zlib
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def read_image(path: StrPath) -> np.ndarray:
     from PIL import Image
 
     file = existing_file(Path(path))
-    with reading(file, "a PNG, JPEG or TIFF image", SyntaxError, zlib.error, Image.DecompressionBombError, IndexError):
+    complaints = (SyntaxError, LookupError, TypeError, ArithmeticError, struct.error, zlib.error)
+    with reading(file, "a PNG, JPEG or TIFF image", Image.DecompressionBombError, *complaints):
         with file.open("rb") as opened:
             start = opened.read(26)
         if start.startswith(b"\x89PNG") and start[24] == 16 and start[25] != 0:  # its bit depth and colour type
@@ -80,10 +82,10 @@ def _read_tiff(path: Path) -> np.ndarray:
         plain = page.compression in (COMPRESSION.NONE, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE)
         direct = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         if not (plain and direct and page.bitspersample in (8, 16, 32, 64) and page.predictor in (1, 2)):
-            if page.samplesperpixel > 1 and page.bitspersample != 8:
+            if (page.samplesperpixel > 1 and page.bitspersample != 8) or EXTRASAMPLE.UNSPECIFIED in page.extrasamples:
                 raise InputError(
-                    f"{path} has {page.bitspersample}-bit colour in a form that would lose bits; "
-                    "save it as an RGB TIFF, uncompressed or with ZIP (deflate) compression"
+                    f"{path} has {page.samplesperpixel} channels of {page.bitspersample} bits in a form that would lose "
+                    "some of them; save it as an RGB TIFF, uncompressed or with ZIP (deflate) compression"
                 )
             return _read_with_pillow(path)
         pixels = page.asarray()

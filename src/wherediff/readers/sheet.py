@@ -63,7 +63,7 @@ def read_sheet(
     pair, strata : str, optional
         The columns of pairs, which have one file in each group, and of batches.
     levels : (str, str), optional
-        The two groups to compare, x first. By default the only two, in alphabetical order.
+        The two groups to compare, x first. By default the only two, in sorted order.
     encoding : str
         The sheet's encoding.
 

@@ -1,0 +1,165 @@
+import flowio
+import numpy as np
+import pandas as pd
+import pytest
+
+from wherediff.checks import InputError
+from wherediff.readers import align, check_panels, read_columns, read_table
+from wherediff.readers.fcs import write_fcs
+
+EVENTS = np.float32([[100, 2000], [300, 40], [-5, 600]])
+SPILLOVER = "2,B,A,1,0.25,0.5,1"
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Write an FCS file byte by byte, so that it can have any fault."""
+
+    def make(events=EVENTS, detectors=("A", "B"), *, name="x.fcs", slip=0, cut=0, **keywords):
+        start, stop = 2000, 2000 + events.nbytes - 1 + slip
+        text = {"begindata": start, "enddata": stop, "tot": len(events), "par": len(detectors), "mode": "L"}
+        text["byteord"] = "4,3,2,1" if events.dtype.byteorder == ">" else "1,2,3,4"
+        text["datatype"] = "F" if events.dtype.kind == "f" else "I"
+        for number, detector in enumerate(detectors, 1):
+            text |= {f"p{number}n": detector, f"p{number}b": 8 * events.itemsize, f"p{number}r": 1024}
+        segment = "/" + "".join(f"${key.upper()}/{value}/" for key, value in (text | keywords).items())
+        offsets = (58, 57 + len(segment), start, stop, 0, 0)
+        head = "FCS3.0    " + "".join(f"{offset:8}" for offset in offsets) + segment
+        content = head.ljust(start).encode("latin-1") + events.tobytes()
+        (tmp_path / name).write_bytes(content[: len(content) - cut])
+        return tmp_path / name
+
+    return make
+
+
+@pytest.mark.parametrize("slip", [0, 1, -1])
+@pytest.mark.parametrize("order", "<>")
+def test_an_end_offset_off_by_one_is_ordinary(make, slip, order):
+    np.testing.assert_array_equal(read_table(make(EVENTS.astype(order + "f4"), slip=slip), cofactor=0).frame, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"tot": 4}, "declares 4 events"),
+        ({"tot": 2}, "declares 2 events"),
+        ({"slip": -24}, "declares 3 events"),
+        ({"begindata": 1992, "enddata": 2015}, "do not fit"),
+        ({"cut": 1}, "cut short"),
+        ({"cut": 12}, "cut short"),
+        ({"cut": 1950}, "cut short"),
+        ({"par": 3}, "damaged"),
+        ({"datatype": "I", "p1b": 24, "p2b": 24}, "24-bit"),
+        ({"datatype": "A"}, "ASCII"),
+        ({"mode": "U"}, "histograms"),
+        ({"byteord": "3,4,1,2"}, "byte order"),
+        ({"spillover": "2,A,C,1,0.1,0,1"}, "'C' is not the name.*compensate"),
+        ({"spillover": "2,A,B,1,1,1,1"}, "spillover.*compensate"),
+        ({"spillover": "2,A,B,1,nan,0,1"}, "spillover.*compensate"),
+        ({"spillover": "2,A,B,1,0"}, "spillover.*compensate"),
+    ],
+)
+def test_faults_are_named(make, fault, message):
+    with pytest.raises(InputError, match=r"x\.fcs.*" + message):
+        read_table(make(**fault))
+
+
+def test_wrong_text_offsets_yield_to_a_header_that_fits(make):
+    np.testing.assert_array_equal(read_table(make(begindata=0, enddata=0), cofactor=0).frame, EVENTS)
+
+
+def test_several_data_sets_are_refused(make):
+    first, second = make(nextdata=2024), make(EVENTS[:2], name="y.fcs")
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    with pytest.raises(InputError, match="several data sets"):
+        read_table(first)
+
+
+def test_log_amplification_gain_and_flag_bits_survive_an_empty_keyword(make):
+    counts = np.array([[512 + 4096, 10], [0, 1000]], ">u2")
+    frame = read_table(make(counts, p1s="", p1e="4,0", p2g=4), cofactor=0).frame
+    np.testing.assert_allclose(frame, [[100, 2.5], [1, 250]])
+
+
+def test_spillover_is_matched_by_detector_with_or_without_a_marker(make):
+    seen = EVENTS @ np.float32([[1, 0.5], [0.25, 1]])
+    path = make(seen, spillover=SPILLOVER, p1s="CD3 µ")
+    table = read_table(path)
+    assert list(table.frame) == read_columns(path) == ["CD3 µ", "B"]
+    np.testing.assert_allclose(table.frame, np.arcsinh(EVENTS / 150), rtol=1e-6)
+    np.testing.assert_array_equal(read_table(path, cofactor=0, compensate=False).frame, seen)
+
+
+def test_unsigned_counts_go_negative_under_compensation(make):
+    frame = read_table(make(np.uint16([[700, 0]]), spillover=SPILLOVER), cofactor=0).frame
+    np.testing.assert_allclose(frame, [[800, -400]])
+
+
+def test_exported_channels_are_not_compensated_twice(make):
+    path = make(detectors=("Comp-A", "Comp-B"), spillover=SPILLOVER)
+    np.testing.assert_array_equal(read_table(path, cofactor=0).frame, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cofactor"),
+    [({}, 150), ({"cyt": "DVSSCIENCES-CYTOF"}, 5), ({"p1n": "Nd142Di"}, 5), ({"p1n": "FL1 Log"}, 5)],
+)
+def test_the_default_cofactor_follows_the_instrument(make, keywords, cofactor):
+    table = read_table(make(**keywords))
+    np.testing.assert_allclose(table.frame, np.arcsinh(EVENTS / cofactor), rtol=1e-6)
+    assert f"arcsinh with cofactor {cofactor}" in table.notes
+
+
+def test_clocks_counters_and_barcodes_are_left_out_and_scatter_stays_linear(make):
+    detectors = ("Time", "Event #", "Pd102Di", "Event_length", "FSC-A", "Nd142Di", "Nd143Di")
+    table = read_table(make(np.full((1, 7), 5, "f4"), detectors, p3s="BC1", p6s="CD3", p7s="CD3"))
+    assert list(table.left_out) == ["Time", "Event #", "BC1"]
+    expected = {"Event_length": 5, "FSC-A": 5, "CD3 (Nd142Di)": np.arcsinh(1), "CD3 (Nd143Di)": np.arcsinh(1)}
+    assert table.frame.iloc[0].to_dict() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "option"), [({"cyt": "Helios"}, {"cofactor": 5}), ({"spillover": SPILLOVER}, {"compensate": False})]
+)
+def test_files_get_one_treatment_or_are_refused(make, keywords, option):
+    paths = [make(), make(name="y.fcs", **keywords)]
+    with pytest.raises(InputError, match="not be treated alike"):
+        align(map(read_table, paths))
+    with pytest.raises(InputError, match="not be treated alike"):
+        check_panels(paths)
+    x, y = align(read_table(path, **option) for path in paths)
+    pd.testing.assert_frame_equal(x.frame, y.frame)
+    assert check_panels(paths, **option) == ["A", "B"]
+
+
+@pytest.mark.parametrize("cofactor", [-1, np.nan, "5"])
+def test_bad_cofactor(make, cofactor):
+    with pytest.raises(InputError, match="cofactor must be"):
+        read_table(make(), cofactor=cofactor)
+
+
+def test_written_files_read_back_under_any_suffix(tmp_path):
+    frame = pd.DataFrame(EVENTS, columns=["CD3/CD28", "TCRδ"], dtype=float)
+    write_fcs(tmp_path / "plate.B08", frame)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "plate.B08", cofactor=0).frame, frame)
+
+
+@pytest.mark.filterwarnings("ignore:FCS file")
+def test_real_files_give_their_declared_events_and_flowios_values(real_data):
+    paths = [path for path in real_data.glob("fcs_zoo/*/*") if path.suffix not in ("", ".csv")]
+    paths += [*real_data.glob("bodenmiller_bcrxl/*.fcs"), *real_data.glob("aml_cytodx/*.fcs")]
+    assert len(paths) == 13 + 16 + 20
+    for path in paths:
+        if path.name == "Cytek_xP5.fcs":
+            with pytest.raises(InputError, match="24-bit"):
+                read_table(path)
+            continue
+        oracle = flowio.FlowData(path, ignore_offset_error=True, nextdata_offset=0)
+        oracle.text.pop("timestep", None)
+        frame = read_table(path).frame
+        assert len(frame) == oracle.event_count
+        assert np.isfinite(frame).all(axis=None)
+        assert list(frame) == read_columns(path)
+        expected = oracle.as_array().T
+        for _, column in read_table(path, cofactor=0, compensate=False).frame.items():
+            assert any(np.allclose(column, channel, rtol=1e-12) for channel in expected), (path, column.name)
