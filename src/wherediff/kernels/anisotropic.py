@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_count, as_points
 from wherediff.kernels import references as samplers
-from wherediff.kernels.fields import as_covariances, local_pca, typical_extent
+from wherediff.kernels.fields import as_covariances, default_neighbourhood, local_pca, typical_extent
 from wherediff.neighbours import distinct_rows
 from wherediff.runtime import in_parallel, pieces
 from wherediff.seeds import Rng, stream
@@ -79,7 +79,7 @@ class AnisotropicKernel:
             (n_references, d, d), or one (d, d) matrix for all, to go with your own references. The default is the
             covariance of each reference's nearest points.
         n_neighbours
-            How many nearest points. The default is a quarter of them, but at least 10 and at most 5 sqrt(n).
+            How many nearest points. The default is a quarter of them, and fewer in proportion beyond 100 references.
         width
             Multiplies every bump's standard deviations.
         rng
@@ -106,14 +106,16 @@ class AnisotropicKernel:
                 raise InputError(f"references has {centres.shape[1]} columns, but the samples have {points.shape[1]}")
             if sampler != "random":
                 raise InputError(f"sampler {sampler!r} chooses references, so it cannot go with your own")
-            as_count(len(centres), "the number of references", most=MAX_REFERENCES)
+            count = as_count(len(centres), "the number of references", most=MAX_REFERENCES)
 
         if covariances is not None:
             if n_neighbours is not None:
                 raise InputError("n_neighbours is for estimating covariances, so it cannot go with your own")
             return cls.of(centres, covariances).widened(width)
+        rows, k = default_neighbourhood(len(points), count) if n_neighbours is None else (len(points), n_neighbours)
+        k = as_count(k, "n_neighbours", least=2, most=rows)
         centres = centres.clip(low, high)
-        kernel = cls(centres, *local_pca(points / unit, centres / unit, n_neighbours), unit).widened(width)
+        kernel = cls(centres, *local_pca(points[:rows] / unit, centres / unit, k), unit).widened(width)
         return kernel.take(samplers.pivots(kernel(points[:2048]), count)) if sampler == "qr" else kernel
 
     @classmethod

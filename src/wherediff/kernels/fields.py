@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count
+from wherediff.checks import InputError
 from wherediff.neighbours import search
 from wherediff.runtime import pieces
 
@@ -23,17 +23,24 @@ def typical_extent(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return unit, centre - _FARTHEST * unit, centre + _FARTHEST * unit
 
 
-def local_pca(
-    points: np.ndarray, references: np.ndarray, n_neighbours: int | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def default_neighbourhood(n: int, n_references: int) -> tuple[int, int]:
+    """Return how many of n points to search, and how many of those are a reference's neighbours.
+
+    Their share does not fall with n. If it did, the leading modes would all come to run along the data, and more
+    points would mean less power against a departure across it.
+    """
+    share = min(0.25, 25 / n_references)
+    rows = min(n, round(512 / share))
+    return rows, min(n, max(10, round(share * rows)))
+
+
+def local_pca(points: np.ndarray, references: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return a basis, each reference's covariance within it, and its variance in each other direction.
 
-    They come from its nearest points, and share one factor that puts a typical neighbour at a squared Mahalanobis
+    They come from its k nearest points, and share one factor that puts a typical neighbour at a squared Mahalanobis
     distance of 3. It is near 1 in two or three dimensions; in many, the kernel would vanish without it.
     """
-    n, d = points.shape
-    k = min(n, max(10, round(min(n / 4, 5 * n**0.5)))) if n_neighbours is None else n_neighbours
-    k = as_count(k, "n_neighbours", least=2, most=n)
+    d = points.shape[1]
     centre = np.median(points[:257], axis=0)
     points, references = points - centre, references - centre
     basis = np.eye(d) if d <= MAX_AXES else _principal_axes(points[:1024])

@@ -104,7 +104,7 @@ class Departure:
     def sample_size(self, tau: float = 1.0, *, power: float = 0.8, alpha: float = 0.05) -> int:
         """Return the points in each of two equal samples at which the predicted power reaches `power`."""
         power = as_level(power, "power")
-        return _least(lambda n: self.power(n, n, tau, alpha=alpha) >= power)
+        return least_size(lambda n: self.power(n, n, tau, alpha=alpha) >= power)
 
     def power_bound(self, n_x: int, n_y: int, tau: float = 1.0, *, alpha: float = 0.05) -> float:
         """Return the finite-sample lower bound on power of Cheng, Cloninger and Coifman, or 0 where it says nothing.
@@ -125,7 +125,7 @@ class Departure:
 
     def bound_onset(self, tau: float = 1.0, *, alpha: float = 0.05) -> int:
         """Return the points in each of two equal samples at which `power_bound` first exceeds 0."""
-        return _least(lambda n: self.power_bound(n, n, tau, alpha=alpha) > 0)
+        return least_size(lambda n: self.power_bound(n, n, tau, alpha=alpha) > 0)
 
     @cached_property
     def _draws(self) -> tuple[np.ndarray, np.ndarray]:
@@ -138,7 +138,8 @@ class Departure:
         return quadratic, linear
 
 
-def _least(enough: Callable[[int], bool]) -> int:
+def least_size(enough: Callable[[int], bool]) -> int:
+    """Return the least sample size that is enough, by bisection."""
     if not enough(_LARGEST_SAMPLE):
         raise InputError("the kernel sees no departure, so no sample is large enough")
     too_few, sufficient = 0, _LARGEST_SAMPLE

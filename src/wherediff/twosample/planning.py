@@ -1,21 +1,21 @@
 """How many points a test needs to detect a departure like one in hand."""
 
 from numbers import Real
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_choice, as_samples
+from wherediff.checks import InputError, as_choice, as_level, as_samples
 from wherediff.kernels.anisotropic import FIT_ROWS, AnisotropicKernel
 from wherediff.kernels.spectrum import spectral_features
-from wherediff.kernels.theory import Departure
-from wherediff.permutations import Pool
+from wherediff.kernels.theory import Departure, least_size
 from wherediff.runtime import use_threads
-from wherediff.seeds import Rng
+from wherediff.seeds import Rng, stream
 
-#: The default kernel narrows as the samples grow, so the answer is worked out again at the size last found.
-_ROUNDS = 4
-_FEWEST_ROWS = 40
+#: A test's references are random, so its power is an average over kernels.
+_KERNELS = 8
+_FEWEST_ROWS, _MOST_ROWS = 20, 100_000
 
 
 def samples_needed(
@@ -37,7 +37,7 @@ def samples_needed(
     ----------
     x, y
         A pilot study or a simulation, large enough to show the departure clearly. The larger it is, the surer the
-        answer.
+        answer. At most 100,000 rows of each are used.
     method
         "spectral" or "anisotropic".
     power, alpha
@@ -50,30 +50,36 @@ def samples_needed(
     as_choice(method, "method", ("spectral", "anisotropic"))
     if not isinstance(fraction, Real) or not 0 < float(fraction) <= 1:
         raise InputError(f"fraction must be above 0 and at most 1, not {fraction!r}")
-    pool = Pool.of(*as_samples(x, y), rng=rng)
-    sizes = int(np.sum(~pool.in_y)), int(np.sum(pool.in_y))
-    if min(sizes) < _FEWEST_ROWS // 2:
-        raise InputError(f"x and y have {sizes[0]} and {sizes[1]} rows; planning needs at least 20 in each")
+    power, alpha = as_level(power, "power"), as_level(alpha)
+    x, y = as_samples(x, y)
+    if min(len(x), len(y)) < _FEWEST_ROWS:
+        raise InputError(f"x and y have {len(x)} and {len(y)} rows; planning needs at least {_FEWEST_ROWS} in each")
+    generator = stream(rng, "planning")
+    x, y = (sample[generator.permutation(len(sample))[:_MOST_ROWS]] for sample in (x, y))
+
+    def departures(n: int) -> list[Departure]:
+        return [_departure(x, y, n, method, generator) for _ in range(_KERNELS)]
+
+    def enough_for(found: list[Departure]) -> int:
+        found = [each.debiased() for each in found]
+        return least_size(lambda n: fmean(each.power(n, n, fraction, alpha=alpha) for each in found) >= power)
 
     with use_threads(threads):
-        rows, needed = FIT_ROWS, 0
-        for attempt in range(_ROUNDS):
-            departure = _departure(pool, rows, method)
-            if attempt == 0 and departure.contributions.sum() <= np.quantile(
-                departure.chi_square_limit(*sizes, 0), 0.99
-            ):
-                raise InputError(
-                    f"x and y do not differ clearly (p > 0.01 by method {method!r}), so the size of their departure "
-                    "is unknown; plan from larger samples, or simulate the departure that you want to detect"
-                )
-            needed = departure.debiased().sample_size(fraction, power=power, alpha=alpha)
-            rows = int(np.clip(2 * needed, _FEWEST_ROWS, FIT_ROWS))
-        return needed
+        found = departures(FIT_ROWS // 2)
+        pvalues = [np.mean(each.chi_square_limit(len(x), len(y), 0) >= each.contributions.sum()) for each in found]
+        if np.median(pvalues) > 0.01:
+            raise InputError(
+                f"x and y do not differ clearly (p > 0.01 by method {method!r}), so the size of their departure is "
+                "unknown; plan from larger samples, or simulate the departure that you want to detect"
+            )
+        # A kernel fitted to few points is rougher, so go round again with as many as the test will have.
+        return enough_for(departures(max(_FEWEST_ROWS, enough_for(found))))
 
 
-def _departure(pool: Pool, rows: int, method: str) -> Departure:
-    """Return the departure as seen by the kernel that a test on this many rows would fit."""
-    kernel = AnisotropicKernel.fit(pool.points[:rows])
-    values = kernel(pool.points)
-    features = values @ spectral_features(values[:rows]) if method == "spectral" else values
-    return Departure.of(features[~pool.in_y], features[pool.in_y], pooled=True)
+def _departure(x: np.ndarray, y: np.ndarray, n: int, method: str, generator: np.random.Generator) -> Departure:
+    """Return the departure as seen by a kernel that a test on n points a sample might fit."""
+    n = min(n, len(x), len(y), FIT_ROWS // 2)
+    points = generator.permutation(np.concatenate([generator.choice(sample, n, replace=False) for sample in (x, y)]))
+    kernel = AnisotropicKernel.fit(points)
+    weights = spectral_features(kernel(points)) if method == "spectral" else np.eye(len(kernel.references))
+    return Departure.of(kernel.combine(x, weights), kernel.combine(y, weights), pooled=True)
