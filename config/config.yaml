@@ -33,4 +33,4 @@ paper:
   scenes:
     simulated:
       data: {size: 150}
-      compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: false, batch: 50000}
+      compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: false, batch: 250000}

@@ -11,4 +11,4 @@ paper:
         2003TM: df1533574d725d21c571ad4a08c390513360f7e7836196f9e279382744db8c5c
         change.bmp: 8a6093e8970fb35f5367e5ccfd9404d3c9f2a956c047e7c595a74a026aa02c07
         unchanged.bmp: 80f2adc0c0f6cab3bf0ceacaa50d08aa4f0aec9bb4691b7d44dcee3f5f5ae646
-      compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: true, batch: 50000}
+      compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: true, batch: 250000}

@@ -24,7 +24,7 @@ def compare_images(
     k: int | None = None,
     exponent: float = 1 / 3,
     resamples: int = 10,
-    batch: int = 50_000,
+    batch: int = 250_000,
     rng: Rng = 0,
     threads: int | None = None,
 ) -> ImageComparison:
@@ -64,7 +64,7 @@ def compare_images(
     if block**2 * a.shape[2] > MAX_VALUES_IN_BLOCK:
         raise InputError(f"a block would hold {block**2 * a.shape[2]:,} values; the limit is {MAX_VALUES_IN_BLOCK:,}")
     corners = [_whole_blocks(a, block, "a"), _whole_blocks(b, block, "b")]
-    images = (a, matched_brightness(b, a)) if match_brightness else _on_one_scale(a, b)
+    images = with_matched_brightness(a, b) if match_brightness else _on_one_scale(a, b)
 
     batches = [
         np.array_split(stream(seed, "batches", name).permutation(each), -(-len(each) // batch))
@@ -99,19 +99,25 @@ def compare_images(
     )
 
 
-def matched_brightness(image: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Shift and scale each band of a (rows, columns, bands) image to look as it does in `reference`.
+def with_matched_brightness(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return two (rows, columns, bands) images, each band of `b` shifted and scaled to look as it does in `a`.
 
-    The fit leaves out each band's darkest and brightest tenth, where new things tend to lie.
+    The fit leaves out each band's darkest and brightest tenth, where new things tend to lie. Both images are then
+    rounded to the coarser one's levels, since values that never coincide would set every flat area apart.
     """
-    levels = np.linspace(0.1, 0.9, 81)
-    matched = np.empty(image.shape)
-    for band in range(image.shape[2]):
-        own, wanted = (np.nanquantile(each[..., band].astype(np.float64), levels) for each in (image, reference))
+    middle = np.linspace(0.1, 0.9, 81)
+    step_a, step_b = _step(a), _step(b)
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    for band_a, band_b in zip(np.moveaxis(a, 2, 0), np.moveaxis(b, 2, 0), strict=True):
+        wanted, own = np.nanquantile(band_a, middle), np.nanquantile(band_b, middle)
         gain = wanted.std() / own.std() if np.ptp(own) and np.ptp(wanted) else 1
-        matched[..., band] = (image[..., band] - own.mean()) * gain + wanted.mean()
-    # Values off the reference's levels would set every flat area apart.
-    return matched.round() if _is_whole(reference) else matched
+        shift = wanted.mean() - gain * own.mean()
+        band_b[:] = gain * band_b + shift
+        step, origin = max((step_a, 0), (gain * step_b, shift))
+        if step:
+            for band in (band_a, band_b):
+                band[:] = np.round((band - origin) / step) * step + origin
+    return a, b
 
 
 def _as_image(values: ArrayLike, name: str) -> np.ndarray:
@@ -154,9 +160,9 @@ def _on_one_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     if a.dtype.kind == b.dtype.kind == "f":
         coarser = min(a.dtype, b.dtype, key=lambda dtype: dtype.itemsize)
         return a.astype(coarser, copy=False), b.astype(coarser, copy=False)
-    if a.dtype.name == b.dtype.name:
-        return a, b
     white_a, white_b = _white(a), _white(b)
+    if a.dtype.name == b.dtype.name or not {white_a, white_b} & {1, 255}:
+        return a, b
     if white_a is None or white_b is None:
         raise InputError(
             f"a holds {a.dtype} from {np.nanmin(a):g} to {np.nanmax(a):g} and b holds {b.dtype} from {np.nanmin(b):g} "
@@ -170,15 +176,21 @@ def _on_one_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _white(image: np.ndarray) -> int | None:
     """Return the value of white, if the type and the values leave no doubt of it."""
     low, high = np.nanmin(image), np.nanmax(image)
-    if image.dtype.kind in "bf" and 0 <= low <= high <= 1:
+    if low >= 0 and (high <= 1 if image.dtype.kind in "bf" else high == 1):
         return 1
-    if 0 <= low <= high <= 255 and _is_whole(image):  # bytes in a wider type are still bytes
+    if 0 <= low <= high <= 255 and _step(image) == 1:  # bytes in a wider type are still bytes
         return 255
     return 65535 if image.dtype.name == "uint16" and high >= 1 << 14 else None  # else it may be a 12- or 14-bit sensor
 
 
-def _is_whole(image: np.ndarray) -> bool:
-    return image.dtype.kind != "f" or np.array_equal(image, image.round(), equal_nan=True)
+def _step(image: np.ndarray) -> float:
+    """Return the gap between the image's levels: 1 for counts, 1 / 255 for rescaled bytes, else 0."""
+    if image.dtype.kind != "f":
+        return 1
+    for levels in (1, 255):
+        if np.array_equal((np.round(image * np.float64(levels)) / levels).astype(image.dtype), image, equal_nan=True):
+            return 1 / levels
+    return 0
 
 
 def _greys(a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wherediff.datasets.scenes import Scenes
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most
-from wherediff.images import matched_brightness
+from wherediff.images import with_matched_brightness
 from wherediff.results.images import ImageComparison
 
 #: The discrepancy from which a pixel of the overlay is more red than grey.
@@ -30,7 +30,7 @@ def taizhou_claims(scenes: Scenes, result: ImageComparison) -> list[Claim]:
 
     changed = scenes.changed["change"]
     labelled = (changed | scenes.unchanged) & np.isfinite(result.map_b)
-    difference = np.linalg.norm(matched_brightness(scenes.after, scenes.before) - scenes.before, axis=2)
+    difference = np.linalg.norm(np.subtract(*with_matched_brightness(scenes.before, scenes.after)), axis=2)
     ours, plain = (roc_auc_score(changed[labelled], score[labelled]) for score in (result.map_b, difference))
     return [
         at_least("taizhou", "Changed pixels have the higher discrepancy: AUC", NOT_PUBLISHED, ours, 0.6),

@@ -107,7 +107,8 @@ def plot_decomposition(
     for label, middle, top in zip(present, left + width / 2, height, strict=True):
         if middle - last_named > 0.035:
             name = "rest" if label == rest else str(label) if names is None else names[label]
-            axes.text(middle, top + 0.01, name, ha="center", va="bottom", fontsize="small", parse_math=False)
+            clear = area.sum() if 0 < area.sum() - top < 0.07 else top  # of the dashed line
+            axes.text(middle, clear + 0.01, name, ha="center", va="bottom", fontsize="small", parse_math=False)
             last_named = middle
     axes.axhline(1, color=INK, linewidth=0.8)
     axes.axhline(area.sum(), color=INK, linewidth=0.8, linestyle="--", label=f"JSD = {area.sum():.3g} bits")
