@@ -100,11 +100,16 @@ def find_layout(path: Path, encoding: str, header: bool | None) -> Layout:
     rows = [row for _, row in numbered]
     width = _usual_width(rows)[0]
     check_size(path, len(rows), width)
-    top, names = _find_top(rows, width)
+    top, names = _find_top(rows, width, separator)
     below = [row for row in rows[top + 1 :] if len(row) == width]
     notes = [f"the text above line {numbered[top][0]} is not part of the table"] if top else []
     if header is None:
         header = _is_header(names, below, f"{path}, line {numbered[top][0]}")
+        if not header and top and not rows[top - 1][0].startswith("#"):
+            raise InputError(
+                f"{path}, line {numbered[top - 1][0]} does not name the {width} columns below it. "
+                "Mend it or, if it is a title and there is no header, turn the header option off"
+            )
     if not header:
         notes.append("there is no header, so columns are named by position")
     return replace(
@@ -164,7 +169,7 @@ def _find_separator(lines: list[str]) -> str:
     return best if counts[best] or not regular_rows(" ") else " "
 
 
-def _find_top(rows: list[Row], width: int) -> tuple[int, Row]:
+def _find_top(rows: list[Row], width: int, separator: str) -> tuple[int, Row]:
     """Return the position and the cells of the table's first row, which may have titles above it."""
     regular = [row for row in rows if len(row) == width]
     later = list(zip(*regular[len(regular) // 2 :], strict=True))
@@ -174,7 +179,10 @@ def _find_top(rows: list[Row], width: int) -> tuple[int, Row]:
 
     def fitted(row: Row, following: Row) -> Row:
         if 1 < len(row) == width - 1 == len(following) - 1:  # a separator ends each row, or R's row names start it
-            return ["", *row] if any(later[-1]) else [*row, ""]
+            if not any(later[-1]):
+                return [*row, ""]
+            if separator != "," or not looks_numeric(following[0]):  # or else a decimal comma may have split a cell
+                return ["", *row]
         if row[0] == "#" and len(row) == width + 1:  # NumPy marks its header as a comment
             return row[1:]
         return row[:width] if not any(row[width:]) else row
@@ -211,13 +219,14 @@ def _is_header(first: Row, below: list[Row], where: str) -> bool:
     if any(all(map(_number_or_gap, rest)) for _, rest in words):
         return True
     whole_below = all(other.isdigit() for cell, rest in columns if looks_numeric(cell) for other in rest)
-    if numbers == [str(index) for index in range(len(numbers))] and not (whole_below and first[0]):
-        return True  # the names that pandas gives
+    counting = numbers == [str(index) for index in range(len(numbers))]  # the names that pandas gives
+    if counting and not (whole_below and first[0]):
+        return True
     plain = [float(cell) for cell in numbers if re.fullmatch(r"\d+(\.\d+)?", cell)]
     steps = {after > before for before, after in pairwise(plain)}
     ordered = len(plain) == len(numbers) == len(set(plain)) and len(steps) == 1
     like_labels = ordered and (len(numbers) >= 8 or (all(map(str.isdigit, numbers)) and not whole_below))
-    if like_labels or not first[0] or any(cell not in rest for cell, rest in words):
+    if like_labels or (counting and len(numbers) > 2) or not first[0] or any(cell not in rest for cell, rest in words):
         raise InputError(
             f"{where} could be column names or data: {', '.join(first)[:80]!r}. "
             "Name the columns with words, or set the header option"

@@ -84,7 +84,7 @@ def _read_tiff(path: Path) -> np.ndarray:
         if not (plain and direct and page.bitspersample in (8, 16, 32, 64) and page.predictor in (1, 2)):
             if (page.samplesperpixel > 1 and page.bitspersample != 8) or EXTRASAMPLE.UNSPECIFIED in page.extrasamples:
                 raise InputError(
-                    f"{path} has {page.samplesperpixel} channels of {page.bitspersample} bits in a form that would lose "
+                    f"{path} has {page.samplesperpixel} channels of {page.bitspersample} bits, and decoding would lose "
                     "some of them; save it as an RGB TIFF, uncompressed or with ZIP (deflate) compression"
                 )
             return _read_with_pillow(path)
