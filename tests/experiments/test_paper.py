@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wherediff.datasets.samples import Samples, generate
+from wherediff.datasets.generators import generate
+from wherediff.datasets.samples import Samples
 from wherediff.datasets.scenes import simulate
 from wherediff.experiments.paper import model_claims
 from wherediff.experiments.satellite import simulated_claims

@@ -1,7 +1,7 @@
 """Cazals and Lhéritier, "Beyond two-sample-tests" (2015): the models of section 6 and the images of section 5."""
 
-PAPER_MODELS = {name: settings for name, settings in config["paper"]["models"].items() if settings}
-PAPER_SCENES = {name: settings for name, settings in config["paper"]["scenes"].items() if settings}
+PAPER_MODELS = config["paper"]["models"]
+PAPER_SCENES = config["paper"]["scenes"]
 
 PAPER_TEXTS = {
     "crenels": (
@@ -22,7 +22,7 @@ PAPER_TEXTS = {
     ),
     "simulated": (
         "Simulated satellite scene (Cazals and Lhéritier, section 5)",
-        "Simulated farmland on two dates, with a new oval and a new rectangular field. The paper's images are not public.",
+        "Simulated farmland on two dates, with a new oval and a new rectangular field.",
     ),
     "taizhou": (
         "Taizhou in 2000 and 2003 (after Cazals and Lhéritier, section 5)",
@@ -32,7 +32,7 @@ PAPER_TEXTS = {
     ),
 }
 
-for name in PAPER_MODELS:
+for name in filter(PAPER_MODELS.get, PAPER_TEXTS):
     publish(
         PAPER_TEXTS[name][0],
         about=PAPER_TEXTS[name][1],
@@ -44,7 +44,7 @@ for name in PAPER_MODELS:
         },
     )
 
-for name in PAPER_SCENES:
+for name in filter(PAPER_SCENES.get, PAPER_TEXTS):
     publish(
         PAPER_TEXTS[name][0],
         about=PAPER_TEXTS[name][1],

@@ -1,4 +1,4 @@
-from wherediff.datasets.samples import generate
+from wherediff.datasets.generators import generate
 from wherediff.experiments.jobs import job, save
 
 with job(snakemake):

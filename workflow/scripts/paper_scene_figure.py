@@ -1,10 +1,12 @@
 from wherediff.datasets.scenes import Scenes
 from wherediff.experiments.jobs import job, load
+from wherediff.images import with_matched_brightness
 from wherediff.report import style
 from wherediff.report.overlays import scenes_figure
 
 with job(snakemake):
     scenes: Scenes = load(snakemake.input.data)
-    before, after = scenes.before[..., scenes.rgb], scenes.after[..., scenes.rgb]
+    result, pair = load(snakemake.input.result), (scenes.before[..., scenes.rgb], scenes.after[..., scenes.rgb])
+    before, after = with_matched_brightness(*pair) if result.settings["match_brightness"] else pair
     label = {"simulated": "simulated", "taizhou": "Landsat 7"}[snakemake.wildcards.scene]
-    style.save(scenes_figure(before, after, load(snakemake.input.result), label), snakemake.output[0])
+    style.save(scenes_figure(before, after, result, label), snakemake.output[0])

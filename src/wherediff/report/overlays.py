@@ -16,9 +16,9 @@ def plot_image(axes: Axes, image: np.ndarray, title: str) -> None:
 
 
 def scenes_figure(before: np.ndarray, after: np.ndarray, result: ImageComparison, label: str) -> Figure:
-    """Return two colour images above their overlays, as in Figures 6 and 7 of Cazals and Lhéritier."""
+    """Return two colour images of one size, under one stretch, above their overlays (Figures 6 and 7 of the paper)."""
     figure, axes = new_figure(2, 2, panel=(4.2, 4.4))
-    low, high = np.quantile(np.append(before, after), [0.005, 0.995])
+    low, high = np.quantile(np.concatenate([before, after]), [0.005, 0.995], axis=(0, 1))
     pairs = ((before, result.overlay_a, "Before"), (after, result.overlay_b, "After"))
     for column, (image, overlay, date) in zip(axes.T, pairs, strict=True):
         plot_image(column[0], np.clip((image - low) / (high - low), 0, 1), f"{date} ({label})")

@@ -3,7 +3,7 @@ import pytest
 
 from wherediff import InputError
 from wherediff.datasets.crenels import IMAGE, rotate
-from wherediff.datasets.samples import generate
+from wherediff.datasets.generators import generate
 from wherediff.datasets.scenes import simulate
 
 
