@@ -2,6 +2,9 @@
 
 LLVM lowers each operation to whatever vectors the processor has. Its own vectoriser finds neither the register
 blocking nor the filtered appends that a neighbour search lives on. A mask is an int64 with a bit for each lane.
+
+Numba's cache notices a change only in a kernel's own file. After editing this file, or a kernel that another file's
+kernel calls, delete the `__pycache__` folders.
 """
 
 import math
@@ -82,18 +85,24 @@ def _fused(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> 
     return _call(builder, "llvm.fmuladd.v64f32", _VECTOR, a, b, total)
 
 
-def _append(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
-    address = builder.bitcast(address, _FLOAT.as_pointer())
+def _append_by_compressing(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
+    """Compress in registers: doing so straight into memory is very slow on some processors."""
     for start in range(0, LANES, _PART):
         part = _pick(builder, vector, list(range(start, start + _PART)))
         bits = builder.trunc(builder.lshr(mask, _MASK(start)), ir.IntType(_PART))
         flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _PART))
-        if WIDE:  # filtering straight into memory is very slow on some of these processors
-            packed = _call(builder, "llvm.x86.avx512.mask.compress.v16f32", part.type, part, part, flags)
-            _store(builder, address, packed)
-        else:
-            _call(builder, "llvm.masked.compressstore.v16f32", ir.VoidType(), part, address, flags)
+        _store(builder, address, _call(builder, "llvm.x86.avx512.mask.compress.v16f32", part.type, part, part, flags))
         address = builder.gep(address, [builder.ctpop(builder.zext(bits, _MASK))])
+
+
+def _append_one_by_one(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
+    values = builder.bitcast(cgutils.alloca_once_value(builder, vector), address.type)
+    left = cgutils.alloca_once_value(builder, mask)
+    with cgutils.for_range(builder, builder.ctpop(mask)) as loop:
+        bits = builder.load(left)
+        value = builder.load(builder.gep(values, [builder.cttz(bits, cgutils.true_bit)]))
+        builder.store(value, builder.gep(address, [loop.index]))
+        builder.store(builder.and_(bits, builder.sub(bits, _MASK(1))), left)
 
 
 @intrinsic
@@ -117,7 +126,7 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
 @intrinsic
 def append(_: Any, array: Any, index: Any, values: Any, mask: Any) -> Any:
     """Write the lanes in a mask side by side from an index on. The rest of those 64 items may be overwritten."""
-    return _operation(types.none, _append, array, index, values, mask)
+    return _operation(types.none, _append_by_compressing if WIDE else _append_one_by_one, array, index, values, mask)
 
 
 @intrinsic

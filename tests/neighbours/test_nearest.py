@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -71,6 +72,18 @@ def test_a_point_is_not_its_own_neighbour_even_among_copies():
     np.fill_diagonal(squared, np.inf)
     for k in (1, 10, 199):
         np.testing.assert_array_equal(nearest_neighbours(points, k), np.argsort(squared, kind="stable")[:, :k])
+
+
+def test_one_query_tied_with_every_point_does_not_inflate_the_others():
+    angles = np.random.default_rng(0).random(50_000) * 2 * np.pi
+    circle = np.c_[np.cos(angles), np.sin(angles)]
+    search(circle[:5], circle[:5], 1)  # compile first
+    tracemalloc.start()
+    found = search(circle, np.r_[[[0, 0]], circle], 1)[0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(found[1:, 0], np.arange(len(circle)))
+    assert peak < 50e6
 
 
 def test_threads_do_not_change_the_result():

@@ -88,15 +88,15 @@ def _tally(
     unsettled: np.ndarray,
 ) -> None:
     """Write the shares of each query whose candidates suffice, and mark the others."""
-    lists, needed = batch.lists, load(quorum, (0,))
+    lists = batch.lists
     for slot in range(len(lists)):
         query, count = batch.queries[slot], batch.counts[slot]
-        running, waiting, measured = spread(0.0), (1 << len(shares)) - 1, 0
-        for at in range(count):
-            running = plus(running, load(ballots, (ballot_of[lists[slot, at].row], 0)))
-            reached = at_most(needed, running) & waiting
+        waiting, at, measured = (1 << len(shares)) - 1, -1, 0
+        store(totals, (0,), spread(0.0))
+        while waiting:
+            at, reached = _add_until_quorum(lists, slot, at + 1, count, ballots, ballot_of, quorum, waiting, totals)
             if not reached:
-                continue
+                break
             # Float32 cannot order the shell of candidates around this one. Mostly it is alone there.
             inner, outer = doubt(lists[slot, at].squared, batch.norms[slot], points.shape[1])
             if outer > batch.bounds[slot] and count < len(points):
@@ -110,7 +110,6 @@ def _tally(
                 for other in range(max(start, measured), stop):
                     distances[other] = exact(points, lists[slot, other].row, queries, query, scale)
                 measured = stop
-            store(totals, (0,), running)
             waiting ^= reached
             while reached:
                 resample = first_lane(reached)
@@ -124,9 +123,36 @@ def _tally(
                     more, more_y = _settle(shell, distances[start:stop], ballots, ballot_of, resample, missing)
                     votes, for_y = votes + more, for_y + more_y
                 shares[resample, query] = for_y / votes
-            if not waiting:
-                break
         unsettled[query] = waiting != 0
+
+
+@compiled
+def _add_until_quorum(
+    lists: np.ndarray,
+    slot: int,
+    start: int,
+    stop: int,
+    ballots: np.ndarray,
+    ballot_of: np.ndarray,
+    quorum: np.ndarray,
+    waiting: int,
+    totals: np.ndarray,
+) -> tuple[int, int]:
+    """Add ballots to `totals` until some waiting resamples have their voters. Return where, and the mask of which."""
+    running, needed = load(totals, (0,)), load(quorum, (0,))
+    while start + 8 <= stop:
+        eight = spread(0.0)
+        for step in range(8):
+            eight = plus(eight, load(ballots, (ballot_of[lists[slot, np.uint32(start + step)].row], 0)))
+        if at_most(needed, plus(running, eight)) & waiting:
+            break
+        running, start = plus(running, eight), start + 8
+    for at in range(start, stop):
+        running = plus(running, load(ballots, (ballot_of[lists[slot, at].row], 0)))
+        if at_most(needed, running) & waiting:
+            store(totals, (0,), running)
+            return at, at_most(needed, running) & waiting
+    return stop, 0
 
 
 @compiled

@@ -10,7 +10,8 @@ from wherediff.neighbours.sweep import sweep
 from wherediff.neighbours.tree import Tree, build, descend, working_coordinates
 from wherediff.runtime import compiled, in_parallel, pieces
 
-_CANDIDATES_AT_ONCE = 1 << 17
+_CANDIDATES_AT_ONCE = 1 << 19
+#: A thread gets about this many processor cycles of work at the least.
 _LEAST_WORK = 1 << 24
 
 
@@ -60,21 +61,22 @@ class Finder:
         cost = self.points.size // 16 + 200 * wanted
         shard = LANES * -(-max(len(order) // 64, _LEAST_WORK // cost, 1) // LANES)
 
-        def visit_shard(rows: slice) -> None:
-            room = width
+        def serve(rows: slice, batch: int, width: int) -> None:
             for part in pieces(rows.stop, batch, rows.start):
-                while (found := self._candidates(order[part], wanted, room)) is None:
-                    room *= 4
-                consume(found)
+                found = self._candidates(order[part], wanted, width)
+                if found is None:
+                    serve(part, max(1, batch // 4), 4 * width)
+                else:
+                    consume(found)
 
-        in_parallel(visit_shard, pieces(len(order), shard))
+        in_parallel(lambda rows: serve(rows, batch, width), pieces(len(order), shard))
 
     def _candidates(self, queries: np.ndarray, wanted: int, width: int) -> Candidates | None:
         """Return None if ties need longer lists."""
         m, working = len(queries), self._working[queries]
         norms = np.sqrt(np.einsum("ij,ij->i", working, working), dtype=np.float64)
         counts, bounds = np.empty(m, np.int64), np.empty(m + LANES, np.float32)
-        squared, rows = np.empty((2, LANES, width), np.float32)
+        squared, rows = np.empty((2, min(m, LANES), width), np.float32)
         lists = np.empty((m, width), np.int64)
         scratch = aligned((LANES + self._tree.boxes.shape[2], LANES)), np.empty((4, 2 * LANES), np.int64)
         batch = working, norms, self._homes[queries], counts, bounds, lists
@@ -116,6 +118,7 @@ def _gather(
     work: np.ndarray,
     integers: np.ndarray,
 ) -> bool:
+    """Sweep the queries LANES at a time, and write their candidates as records, padded to one length."""
     for start in range(0, len(queries), LANES):
         stop = min(start + LANES, len(queries))
         if not sweep(

@@ -24,6 +24,7 @@ from wherediff.neighbours.tree import Tree
 from wherediff.runtime import compiled
 
 _ROUNDING = 2.0**-24
+_COLUMNS_IN_CACHE = 64
 
 
 @compiled
@@ -53,7 +54,8 @@ def sweep(
 ) -> bool:
     """List, for up to LANES queries, all points within a bound that surely holds the `wanted` nearest and their ties.
 
-    `homes` are the queries' own leaves, as ascending nodes. Return False if ties overfill the lists.
+    `homes` are the queries' own leaves, as ascending nodes. Return False if ties overfill the lists, `squared` and
+    `rows`. `work` and `integers` are scratch space.
     """
     upper, axes, cuts, boxes, tiles, tile_rows = tree
     size, d = queries.shape
@@ -136,11 +138,12 @@ def _measure(
         store(out, (slot + 1, 0), to_b)
         store(out, (slot + 2, 0), to_c)
         store(out, (slot + 3, 0), to_e)
-    for slot in range(fours, n_active):
-        a, to_a = np.uint32(active[slot]), spread(0.0)
-        for column in range(tiles.shape[1]):
-            to_a = plus_square(to_a, minus(load(tiles, (leaf, column, 0)), queries[a, column]))
-        store(out, (slot, 0), to_a)
+    for start in range(0, tiles.shape[1], _COLUMNS_IN_CACHE):
+        for slot in range(fours, n_active):
+            a, to_a = np.uint32(active[slot]), load(out, (slot, 0)) if start else spread(0.0)
+            for column in range(start, min(start + _COLUMNS_IN_CACHE, tiles.shape[1])):
+                to_a = plus_square(to_a, minus(queries[a, np.uint32(column)], load(tiles, (leaf, column, 0))))
+            store(out, (slot, 0), to_a)
 
 
 @compiled

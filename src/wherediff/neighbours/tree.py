@@ -138,6 +138,7 @@ def _split(
 def _fill(
     points: np.ndarray, keys: np.ndarray, upper: np.ndarray, boxes: np.ndarray, tiles: np.ndarray, rows: np.ndarray
 ) -> None:
+    """Copy the points to their leaves, and grow the boxes from the leaves up."""
     for node in range(len(upper) - 1, -1, -1):
         leaf = ~upper[node]
         size = min(LANES, len(keys) - leaf * LANES) if leaf >= 0 else 0
