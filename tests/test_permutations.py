@@ -47,7 +47,15 @@ def test_sums_equal_their_definitions(design):
     expected = [features[~column].mean(axis=0) - features[column].mean(axis=0) for column in labels.T]
     np.testing.assert_allclose(permutations.mean_differences(features.__getitem__).T, expected, atol=1e-5)
     cell = np.arange(len(in_y)) % 4
-    assert np.array_equal(permutations.totals(cell, 4), [labels[cell == value].sum(axis=0) for value in range(4)])
+    expected = [(labels - labels.mean(axis=0))[cell == value].sum(axis=0) for value in range(4)]
+    np.testing.assert_allclose(permutations.excess(cell, 4), expected, atol=1e-5)
+
+
+def test_excess_counts_past_a_byte():
+    permutations = Permutations(np.arange(3000) < 2900, 20)
+    cell = (np.arange(3000) >= 2000).astype(int)
+    expected = permutations.labels()[:2000].sum(axis=0) - 2000 * 29 / 30
+    np.testing.assert_allclose(permutations.excess(cell, 2), [expected, -expected], atol=1e-3)
 
 
 def test_random_splits_are_uniform():

@@ -22,6 +22,7 @@ FLOAT32_SLACK = 1e-4
 FLOAT64_SLACK = 1e-11
 MAX_RESAMPLES = 1_000_000
 _LABELS_AT_ONCE = 1 << 20
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)).view(np.uint64)
 
 
 class Permutations:
@@ -45,6 +46,8 @@ class Permutations:
         The number of labellings, the observed one included.
     exhaustive
         Whether they are all that the design has.
+    degrees_of_freedom
+        The units that move (rows or blocks), less the strata and pairs that hold them.
     n_x, n_y
         (count,) Sample sizes. They vary between labellings when blocks differ in size.
     """
@@ -72,6 +75,7 @@ class Permutations:
         sizes = np.bincount(stratum)
         chosen = np.bincount(stratum[observed], minlength=len(sizes))
         self.exhaustive = _splits_at_most(sizes, chosen, n_resamples + 1)
+        self.degrees_of_freedom = max(1, len(observed) - len(sizes))
         self._mirrored = bool(np.all(2 * chosen == sizes))
         if self.exhaustive:
             labels = _all_splits(observed, stratum)
@@ -81,8 +85,9 @@ class Permutations:
             self._bits = _random_splits(observed, stratum, sizes, chosen, self.count, stream(rng, "permutations"))
 
         self.n_y = np.full(self.count, self.in_y.sum(), dtype=np.float64)
-        if blocks is not None:
-            self.n_y = self.totals(np.zeros(n, np.int32), 1)[0].astype(np.float64)
+        if self._unit is not None:
+            rows_of_unit = np.bincount(self._unit)
+            self.n_y[:] = sum(rows_of_unit[units] @ self._unpack(units) for units in self._pieces(len(observed)))
         self.n_x = n - self.n_y
 
     @property
@@ -92,8 +97,7 @@ class Permutations:
 
     def labels(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """Return (rows, count) uint8: 1 where a labelling puts the row in y."""
-        units = rows if self._unit is None else self._unit[rows]
-        return np.unpackbits(self._bits[units], axis=1, count=self.count)
+        return self._unpack(rows if self._unit is None else self._unit[rows])
 
     def contrasts(self, rows: slice | np.ndarray = slice(None), dtype: DTypeLike = np.float32) -> np.ndarray:
         """Return (rows, count) weights: 1 / n_x for a row in x and -1 / n_y for a row in y."""
@@ -102,31 +106,38 @@ class Permutations:
         weights += (1 / self.n_x).astype(dtype)
         return weights
 
-    def totals(self, cell: np.ndarray, n_cells: int) -> np.ndarray:
-        """Return (n_cells, count) float32: how many of each cell's rows each labelling puts in y."""
-        totals = np.zeros((n_cells, self.count), np.float32)
-        for rows in pieces(len(cell), max(1, _LABELS_AT_ONCE // 4 // self.count)):
-            _add_rows(self.labels(rows), cell[rows], totals)
-        return totals
+    def excess(self, cell: np.ndarray, n_cells: int) -> np.ndarray:
+        """Return (n_cells, count) float32: the rows of each cell that a labelling puts in y, less their fair share."""
+        units = np.arange(len(cell)) if self._unit is None else self._unit
+        rates = (self.n_y / len(cell)).astype(np.float32)
+        return _count_bits(self._bits, units, cell.astype(np.intp, copy=False), n_cells, rates, _BITS_AS_BYTES)
 
-    def mean_differences(self, features: Callable[[slice], np.ndarray]) -> np.ndarray:
+    def mean_differences(self, features: Callable[[slice], np.ndarray], among: np.ndarray | None = None) -> np.ndarray:
         """Return (m, count): the mean over x less the mean over y of m features, under each labelling.
 
         `features(rows)` gives their (rows, m) values, a piece at a time, so that memory does not grow with n.
+        Features that are 0 but in the rows `among` are given for those rows only, and `rows` counts within them.
         The products are float32: rank what comes of them with `FLOAT32_SLACK`.
         """
-        n = len(self.in_y)
+        n = len(self.in_y if among is None else among)
         step = int(np.clip(_LABELS_AT_ONCE // self.count, 64, 1024))
         # A contrast ignores an offset, but float32 would spend its digits on one.
-        offset = features(slice(0, min(n, 64))).mean(axis=0)
+        offset = features(slice(0, min(n, 64))).mean(axis=0) * (among is None)
 
         def shard_sums(shard: slice) -> np.ndarray:
             sums = np.zeros((len(offset), self.count))
             for rows in pieces(shard.stop, step, shard.start):
-                sums += (features(rows) - offset).astype(np.float32, copy=False).T @ self.contrasts(rows)
+                contrasts = self.contrasts(rows if among is None else among[rows])
+                sums += (features(rows) - offset).astype(np.float32, copy=False).T @ contrasts
             return sums
 
         return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / 16))), np.zeros(()))
+
+    def _unpack(self, units: slice | np.ndarray) -> np.ndarray:
+        return np.unpackbits(self._bits[units], axis=1, count=self.count)
+
+    def _pieces(self, n: int) -> list[slice]:
+        return pieces(n, max(1, _LABELS_AT_ONCE // self.count))
 
 
 def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:
@@ -284,8 +295,23 @@ def _select(draws: np.ndarray, left: np.ndarray, quota: np.ndarray, wanted: np.n
 
 
 @compiled
-def _add_rows(labels: np.ndarray, cell: np.ndarray, totals: np.ndarray) -> None:
-    for row in range(len(labels)):
-        source, target = labels[row], totals[cell[row]]
-        for b in range(len(source)):
-            target[b] += source[b]
+def _count_bits(
+    bits: np.ndarray, units: np.ndarray, cell: np.ndarray, n_cells: int, rates: np.ndarray, as_bytes: np.ndarray
+) -> np.ndarray:
+    """Count in bytes, eight labellings to a 64-bit addition, and carry into floats before a byte overflows."""
+    totals = np.zeros((n_cells, len(rates)), np.float32)
+    words = np.zeros((n_cells, bits.shape[1]), np.uint64)
+    counts, pending = words.view(np.uint8), np.zeros(n_cells, np.int64)
+    for row in range(len(cell) + n_cells):
+        at = cell[row] if row < len(cell) else row - len(cell)
+        if row < len(cell):
+            source, target = bits[units[row]], words[at]
+            for byte in range(len(source)):
+                target[byte] += as_bytes[source[byte]]
+            pending[at] += 1
+        if pending[at] == 255 or row >= len(cell):
+            size, count, total = np.float32(pending[at]), counts[at], totals[at]
+            for b in range(len(rates)):
+                total[b] += count[b] - size * rates[b]
+            words[at], pending[at] = 0, 0
+    return totals

@@ -1,0 +1,119 @@
+"""From two tables as users have them to one shuffled pool of points, with a record of what was left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from wherediff.checks import InputError, as_choice, as_count
+from wherediff.permutations import MAX_RESAMPLES, Pool, group_codes
+from wherediff.prepare.screening import LeftOut, screen_columns, screen_rows
+from wherediff.prepare.tables import as_table, categorical_columns, is_named, normalised
+from wherediff.prepare.transform import SCALES, Transform
+from wherediff.seeds import stream
+
+Grouping = ArrayLike | str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The rows that are compared, in the pool's order: as a table, as features and as points."""
+
+    pool: Pool  # its `order` counts the input's rows, those left out too
+    table: pd.DataFrame
+    values: np.ndarray
+    transform: Transform
+    left_out: pd.DataFrame
+    input_columns: list[str]
+    input_sizes: tuple[int, int]
+
+
+def prepare(
+    x: Any,
+    y: Any,
+    *,
+    columns: Sequence[str] | None = None,
+    scale: str = "robust",
+    n_resamples: int = 999,
+    blocks: Grouping = None,
+    strata: Grouping = None,
+    seed: int = 0,
+) -> Prepared:
+    """Match, screen, shuffle and scale two samples. See `wherediff.compare` for the options."""
+    as_choice(scale, "scale", SCALES)
+    n_resamples = as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES)
+    table, in_y, left_out, named = _stack(x, y, columns)
+    input_columns = list(table.columns)
+    groups = [_group(table, grouping, name) for name, grouping in (("blocks", blocks), ("strata", strata))]
+    table = table.drop(columns=list({grouping for grouping in (blocks, strata) if isinstance(grouping, str)}))
+    if columns is not None:
+        table = table[[name for name in table.columns if name in columns]]
+    table = normalised(table, categorical_columns(table))
+
+    screened = screen_columns(table, in_y, trusted=() if named and columns is None else set(table.columns))
+    if len(screened) == table.shape[1]:  # with nothing else to compare, a separating column is the finding
+        screened = [entry for entry in screened if entry.kind != "separating"]
+    if len(screened) == table.shape[1]:
+        constant = [entry for entry in screened if entry.reason == "constant"]
+        if not constant:
+            reasons = "; ".join(f"{entry.column!r} is {entry.reason}" for entry in screened[:10])
+            raise InputError(f"no column is left to compare: {reasons}. Name the columns to use them as they are")
+        # All rows are alike, which is an answer. One column stays to carry it.
+        screened.remove(constant[0])
+    table = table.drop(columns=[entry.column for entry in screened])
+    kept, incomplete = screen_rows(table, in_y)
+    for sample, side in (("x", ~in_y), ("y", in_y)):
+        if np.sum(kept & side) < 2:
+            raise InputError(f"{sample} has {np.sum(kept & side)} complete rows; a comparison needs at least 2")
+
+    order = np.flatnonzero(kept)[stream(seed, "pool").permutation(kept.sum())]
+    table = table.take(order).reset_index(drop=True)
+    transform = Transform.fit(table, scale)
+    values = transform.values(table)
+    blocks, strata = (None if codes is None else codes[order] for codes in groups)
+    return Prepared(
+        Pool(transform.points(values), in_y[order], order, seed, n_resamples, blocks, strata),
+        table,
+        values,
+        transform,
+        pd.DataFrame(left_out + screened + incomplete, columns=LeftOut._fields).astype({"count": int}),
+        input_columns,
+        (int(np.sum(~in_y)), int(np.sum(in_y))),
+    )
+
+
+def _stack(x: Any, y: Any, chosen: Sequence[str] | None) -> tuple[pd.DataFrame, np.ndarray, list[LeftOut], bool]:
+    """Return the shared columns' rows, x then y; their labels; the unshared columns; and whether names were given."""
+    if is_named(y) and not is_named(x):
+        second = as_table(y, "y")
+        first = as_table(x, "x", list(second.columns))
+    else:
+        first = as_table(x, "x")
+        second = as_table(y, "y", list(first.columns))
+    shared = [name for name in first.columns if name in second.columns]
+    if not shared:
+        raise InputError(f"x and y share no column: x has {list(first.columns)[:8]}, y {list(second.columns)[:8]}")
+    if absent := [name for name in chosen or () if name not in shared]:
+        raise InputError(f"columns names {absent}, which x and y do not both have; they share {shared[:20]}")
+    unshared = [
+        LeftOut("column", name, sample, len(table), f"only in {sample}")
+        for sample, table in (("x", first), ("y", second))
+        for name in table.columns.difference(shared, sort=False)
+    ]
+    stacked = pd.concat([first[shared], second[shared]], ignore_index=True)
+    for name in categorical_columns(first[shared], second[shared]):  # concat forgets it if the levels differ
+        stacked[name] = stacked[name].astype("category")
+    return stacked, np.arange(len(stacked)) >= len(first), unshared, is_named(x) or is_named(y)
+
+
+def _group(table: pd.DataFrame, grouping: Grouping, name: str) -> np.ndarray | None:
+    if isinstance(grouping, str):
+        if grouping not in table.columns:
+            raise InputError(f"{name} names the column {grouping!r}, which x and y do not both have")
+        grouping = table[grouping]
+    elif isinstance(grouping, tuple) and len(grouping) == 2 and np.ndim(grouping[0]) == 1:
+        grouping = pd.concat(map(pd.Series, grouping))
+    return None if grouping is None else group_codes(grouping, len(table), name)

@@ -1,0 +1,110 @@
+"""Arrays and DataFrames, brought to one form: named columns of floats, categories or times."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from wherediff.checks import InputError
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_VALUES = 1_000_000_000
+#: Text with more different numerals than this is a column of numbers, not of codes.
+_FEW_CODES = 20
+
+
+def is_named(data: Any) -> bool:
+    """Whether the columns have names of their own, rather than positions."""
+    return isinstance(data, pd.DataFrame) and not types.is_integer_dtype(data.columns)
+
+
+def as_table(data: Any, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """Return a DataFrame with distinct text names. Columns without names take `columns`, or x0, x1, ..."""
+    if isinstance(data, pd.DataFrame):
+        table = data.reset_index(drop=True)
+    elif hasattr(data, "columns") or isinstance(data, pd.Series | dict):
+        table = data.to_pandas() if hasattr(data, "to_pandas") else pd.DataFrame(data).reset_index(drop=True)
+    else:
+        table = pd.DataFrame(_as_matrix(data, name), copy=False)
+    if table.size == 0:
+        raise InputError(f"{name} is empty: it has {len(table)} rows and {table.shape[1]} columns")
+    if len(table) > MAX_ROWS or table.shape[1] > MAX_COLUMNS or table.size > MAX_VALUES:
+        raise InputError(
+            f"{name} has {len(table):,} rows and {table.shape[1]:,} columns, past the limit of {MAX_ROWS:,} rows, "
+            f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values; compare a random subset"
+        )
+    if is_named(table):
+        names = pd.Index([str(column) for column in table.columns])
+    elif columns is None:
+        names = pd.Index([f"x{position}" for position in table.columns])
+    elif len(columns) == table.shape[1]:
+        names = pd.Index(columns)
+    else:
+        raise InputError(f"{name} has {table.shape[1]} columns where {len(columns)} are expected")
+    if names.has_duplicates:
+        raise InputError(f"{name} has two columns named {names[names.duplicated()][0]!r}")
+    return table.set_axis(names, axis=1)
+
+
+def _as_matrix(data: Any, name: str) -> np.ndarray:
+    if hasattr(data, "toarray"):
+        raise InputError(f"{name} is a sparse matrix; pass {name}.toarray(), or its leading principal components")
+    try:
+        matrix = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"{name} must be a table with rows of one length: {error}") from None
+    if matrix.ndim not in (1, 2):
+        raise InputError(f"{name} must have a row a point and a column a feature, but its shape is {matrix.shape}")
+    return matrix
+
+
+def normalised(table: pd.DataFrame, categories: Collection[str] = ()) -> pd.DataFrame:
+    """Make each column float64 (NaN where missing or infinite), a categorical of text, or a time."""
+    return pd.DataFrame(
+        {name: _categorical(column) if name in categories else _typed(column) for name, column in table.items()},
+        copy=False,
+    )
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    column = column.infer_objects()
+    if types.is_complex_dtype(column):
+        raise InputError(f"column {column.name!r} holds complex numbers; give the real and imaginary parts as columns")
+    if types.is_datetime64_any_dtype(column):
+        return column
+    if types.is_timedelta64_dtype(column):
+        return column.dt.total_seconds()
+    if types.is_numeric_dtype(column) and not types.is_bool_dtype(column):
+        numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        return pd.Series(np.where(np.isinf(numbers), np.nan, numbers), name=column.name, copy=False)
+
+    text = _categorical(column)
+    levels = text.cat.categories
+    numerals = pd.to_numeric(levels[:1000], errors="coerce").notna()
+    if numerals.sum() <= _FEW_CODES or numerals.mean() < 0.8:
+        return text
+    numbers = pd.to_numeric(levels, errors="coerce")
+    if numbers.hasnans:
+        raise InputError(
+            f"column {column.name!r} holds numbers and also the text {levels[numbers.isna()][0]!r}; "
+            "replace that with NaN, or make the column a pandas Categorical if its numbers are codes"
+        )
+    return _typed(pd.Series(np.append(numbers, np.nan)[text.cat.codes], name=column.name))
+
+
+def _categorical(column: pd.Series) -> pd.Series:
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:
+        raise InputError(f"column {column.name!r} holds lists or other containers; give each part a column") from None
+    spelt = [f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value) for value in values]
+    merged, levels = pd.factorize(pd.Index(spelt, dtype=object), sort=True)
+    return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], levels), name=column.name)
+
+
+def categorical_columns(*tables: pd.DataFrame) -> set[str]:
+    """Return the columns that the user declared categorical."""
+    return {str(name) for table in tables for name, dtype in table.dtypes.items() if dtype == "category"}

@@ -1,0 +1,124 @@
+"""The box, a few cuts on single features, that scores best. It outlines regions, and it describes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wherediff.prepare.transform import Feature
+from wherediff.results.rules import Condition, Rule
+from wherediff.runtime import compiled
+from wherediff.scan.grid import MISSING, Grid
+
+MAX_CONDITIONS = 5
+#: A condition joins a description only if it raises the F1 score by this share.
+_WORTH_A_CONDITION = 0.03
+#: The most values that one step of a description reads.
+_VALUES_AT_ONCE = 20_000_000
+_TOP = MISSING - 1
+
+Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """For some features, the first and the last bin inside."""
+
+    bounds: dict[int, tuple[int, int]]
+
+    @classmethod
+    def around(cls, grid: Grid, rows: np.ndarray, features: Sequence[int]) -> "Box":
+        box = cls({})
+        for feature in features:
+            bins = grid.bins[rows, feature]
+            box = box.bounded(
+                feature, int(bins.min()), _TOP if bins.max() == len(grid.cuts[feature]) else int(bins.max())
+            )
+        return box
+
+    @property
+    def n_conditions(self) -> int:
+        return sum((low > 0) + (high < _TOP) for low, high in self.bounds.values())
+
+    def bounded(self, feature: int, low: int, high: int) -> "Box":
+        return Box({key: pair for key, pair in (self.bounds | {feature: (low, high)}).items() if pair != (0, _TOP)})
+
+    def misses(self, grid: Grid) -> np.ndarray:
+        """Return (features bounded, n): which rows each feature's bounds shut out."""
+        outside = [(grid.bins[:, key] < low) | (grid.bins[:, key] > high) for key, (low, high) in self.bounds.items()]
+        return np.array(outside, bool).reshape(len(outside), len(grid.bins))
+
+    def members(self, grid: Grid) -> np.ndarray:
+        return ~self.misses(grid).any(axis=0)
+
+    def rule(self, grid: Grid, features: Sequence[Feature]) -> Rule:
+        conditions = []
+        for index, (low, high) in self.bounds.items():
+            if low > 0:
+                conditions.append(Condition(features[index], index, True, float(grid.cuts[index][low - 1])))
+            if high < _TOP:
+                conditions.append(Condition(features[index], index, False, float(grid.cuts[index][high])))
+        return Rule(tuple(conditions))
+
+
+def climb(grid: Grid, box: Box, size: np.ndarray, hits: np.ndarray, score: Score, cost: float) -> Box:
+    """Add, move or drop one cut at a time while `score(size, hits)` of the box, less `cost` a cut, rises."""
+    d = grid.bins.shape[1]
+    everything, position = np.arange(d), np.arange(MISSING)
+    n_cuts = np.array([len(cuts) for cuts in grid.cuts])[:, None]
+    counted = size > 0
+    for _ in range(6 * MAX_CONDITIONS):
+        misses = box.misses(grid)
+        missed = misses.sum(axis=0, dtype=np.uint8)
+        sums = _histograms(grid.bins.T, everything, np.flatnonzero(counted & (missed == 0)), size, hits)
+        present = score(*sums[:, 0].sum(axis=-1)) - cost * box.n_conditions
+        low, high = np.zeros((d, 1), int), np.full((d, 1), _TOP)
+        for feature, outside in zip(box.bounds, misses, strict=True):
+            low[feature], high[feature] = box.bounds[feature]
+            only = np.flatnonzero(counted & outside & (missed == 1))
+            sums[:, [feature]] += _histograms(grid.bins.T, np.array([feature]), only, size, hits)
+
+        # For each feature, try every first bin with the last held, and every last bin with the first held.
+        lows = np.stack(np.broadcast_arrays(position, low))
+        highs = np.stack(np.broadcast_arrays(high, position))
+        below = np.concatenate([np.zeros((2, d, 1)), sums.cumsum(axis=-1)], axis=-1)
+        conditions = (lows > 0).astype(int) + (highs < _TOP)
+        stops = np.where(conditions > 0, highs + 1, MISSING + 1)  # an unbounded feature may be missing
+        conditions += box.n_conditions - (low > 0) - (high < _TOP)
+        allowed = (lows <= np.minimum(highs, n_cuts)) & ((highs < n_cuts) | (highs == _TOP))
+        move = np.nonzero(allowed & (conditions <= MAX_CONDITIONS))
+        gains = score(*(below[:, move[1], stops[move]] - below[:, move[1], lows[move]])) - cost * conditions[move]
+        if gains.max() <= present + 1e-9:
+            break
+        ties = np.flatnonzero(gains == gains.max())
+        ties = ties[(move[0][ties] == move[0][ties[0]]) & (move[1][ties] == move[1][ties[0]])]
+        best = tuple(axis[ties[len(ties) // 2]] for axis in move)  # the middle of a gap
+        box = box.bounded(int(best[1]), int(lows[best]), int(highs[best]))
+    return box
+
+
+def describe(grid: Grid, inside: np.ndarray) -> Box:
+    """Return the short box that best tells these rows from the others, by its F1 score."""
+    size = np.ones(len(inside))
+    for group in (np.flatnonzero(inside), np.flatnonzero(~inside)):
+        if len(group) > (most := _VALUES_AT_ONCE // 2 // grid.bins.shape[1]):  # the pool's first rows are a sample
+            size[group[:most]], size[group[most:]] = len(group) / most, 0
+    total = inside.sum()
+
+    def log_f1(size: np.ndarray, hits: np.ndarray) -> np.ndarray:
+        return np.log(2 * np.maximum(hits, 1e-9) / (size + total))
+
+    return climb(grid, Box({}), size, size * inside, log_f1, _WORTH_A_CONDITION)
+
+
+@compiled
+def _histograms(
+    columns: np.ndarray, features: np.ndarray, rows: np.ndarray, size: np.ndarray, hits: np.ndarray
+) -> np.ndarray:
+    sums = np.zeros((2, len(features), MISSING + 1))
+    for position in range(len(features)):
+        column = columns[features[position]]
+        for row in rows:
+            sums[0, position, column[row]] += size[row]
+            sums[1, position, column[row]] += hits[row]
+    return sums

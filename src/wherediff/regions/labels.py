@@ -1,0 +1,70 @@
+"""The observed labels as the regions see them: weighted, and dealt into folds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wherediff.scan.tallies import log_likelihood_ratio
+
+#: A region holds at least this many times more of one sample than of the other, as shares of each.
+MIN_FOLD = 1.5
+FOLDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    in_y: np.ndarray
+    weight: np.ndarray
+    hits: np.ndarray  # the weight that counts for y
+    rate: float  # the pool's share of y
+    fold: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        in_y: np.ndarray,
+        blocks: np.ndarray | None = None,
+        strata: np.ndarray | None = None,
+        weight: np.ndarray | None = None,
+    ) -> "Labels":
+        """Weight the rows so that every stratum has the pool's share of y, and keep each block in one fold."""
+        weight = np.ones(len(in_y)) if weight is None else weight / weight.mean()
+        if strata is not None:
+            own = (np.bincount(strata, weight * in_y) / np.bincount(strata, weight).clip(1e-300))[strata]
+            rate = np.average(in_y, weights=weight)
+            # Each row counts as the other sample does in its stratum, so a stratum with one sample drops out.
+            balanced = weight * np.where(in_y, (1 - own) / (1 - rate), own / rate)
+            weight = balanced if balanced.any() else weight
+        _, first, unit = np.unique(np.arange(len(in_y)) if blocks is None else blocks, True, True)
+        fold = np.empty(len(first), np.intp)
+        fold[np.lexsort((first, in_y[first]))] = np.arange(len(first)) % FOLDS
+        return cls(in_y, weight, weight * in_y, float(np.average(in_y, weights=weight)), fold[unit])
+
+    def levelled(self, rows: np.ndarray, rate: float) -> "Labels":
+        """Return the labels as if these rows held the given share of y."""
+        return replace(self, hits=np.where(rows, rate * self.weight, self.hits))
+
+
+@dataclass(frozen=True)
+class Excess:
+    """An excess of y (side 1) or of x (side -1) over a background share of y."""
+
+    side: int
+    background: float
+    floor: float  # the share of y at which the fold change is MIN_FOLD
+
+    @classmethod
+    def beyond(cls, labels: Labels, side: int, rest: np.ndarray) -> "Excess":
+        """Take the background from the `rest`, the rows outside the other side's regions.
+
+        An excess in one place leaves all others short. That echo is background, up to the least fold change.
+        """
+        odds = labels.rate / (1 - labels.rate) * MIN_FOLD**side
+        floor = odds / (1 + odds)
+        rate = labels.hits[rest].sum() / max(labels.weight[rest].sum(), 1e-300)
+        return cls(side, float(np.clip(rate, *sorted((labels.rate, floor)))), floor)
+
+    def score(self, size: np.ndarray, hits: np.ndarray, *, however_mild: bool = False) -> np.ndarray:
+        """Return the log-likelihood ratio of sets of rows, or 0 for those under the least fold change."""
+        strong = self.side * (hits - size * (self.background if however_mild else self.floor)) > 0
+        return np.where(strong, log_likelihood_ratio(np.maximum(size, 0), hits, self.background), 0)

@@ -1,0 +1,76 @@
+"""What is said of each region: its counts, its size of effect and its rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import rel_entr
+
+from wherediff.prepare.transform import Transform
+from wherediff.regions.boxes import Box, describe
+from wherediff.regions.extent import CellSet
+from wherediff.regions.labels import Labels
+from wherediff.regions.search import Found
+from wherediff.results.atlas import Atlas, Mosaic
+from wherediff.results.rules import Rule
+from wherediff.runtime import in_parallel
+from wherediff.scan.grid import Grid
+
+
+def region_of_rows(found: Sequence[Found], n: int) -> np.ndarray:
+    region = np.full(n, -1)
+    for number, each in enumerate(found):
+        region[each.outline.rows] = number
+    return region
+
+
+def atlas_of(found: Sequence[Found], grid: Grid, transform: Transform, input_columns: list[str]) -> Atlas:
+    rules, mosaics = {}, dict[int, Mosaic]()
+    for number, each in reversed(list(enumerate(found))):  # so that earlier regions overwrite later ones
+        shape = each.outline.shape
+        if isinstance(shape, CellSet):
+            empty = Mosaic(shape.cells.basis, shape.cells.centres, np.full(len(shape.inside), -1, np.int32))
+            mosaics.setdefault(id(shape.cells), empty).regions[shape.inside] = number
+        else:
+            rules[number] = shape.rule(grid, transform.features)
+    return Atlas(transform, input_columns, rules, list(mosaics.values()))
+
+
+def descriptions(
+    region: np.ndarray, count: int, grid: Grid, transform: Transform
+) -> tuple[list[Rule], dict[str, np.ndarray]]:
+    """Return each region's rule, and the columns description, precision and recall."""
+    boxes: list[Box] = in_parallel(lambda number: describe(grid, region == number), range(count))
+    rules = [box.rule(grid, transform.features) for box in boxes]
+    met = [region[box.members(grid)] == number for number, box in enumerate(boxes)]
+    return rules, {
+        "description": np.array([str(rule) for rule in rules], dtype=object),
+        "precision": np.array([right.mean() for right in met]),
+        "recall": np.array([right.sum() for right in met]) / np.bincount(region + 1, minlength=count + 1)[1:],
+    }
+
+
+def effects(region: np.ndarray, sides: np.ndarray, labels: Labels, jsd: float) -> pd.DataFrame:
+    """Return each region's counts, fold changes and part of the divergence."""
+    count, in_y = len(sides), labels.in_y
+    n_x, n_y = (np.bincount(region[side] + 1, minlength=count + 1) for side in (~in_y, in_y))
+    x, y = (np.bincount(region[side] + 1, labels.weight[side], count + 1) for side in (~in_y, in_y))
+    x, y = x / x.sum(), y / y.sum()
+    bits = (rel_entr(x, (x + y) / 2) + rel_entr(y, (x + y) / 2)) / (2 * np.log(2))
+    rest = np.append(0, sides) != -sides[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        fold_change = (n_y / n_y.sum() / (n_x / n_x.sum()))[1:]
+        adjusted = y[1:] / (rest @ y) / (x[1:] / (rest @ x))
+    return pd.DataFrame(
+        {
+            "region": np.arange(count),
+            "enriched": np.where(sides > 0, "y", "x").astype(object),
+            "n_x": n_x[1:],
+            "n_y": n_y[1:],
+            "fold_change": fold_change,
+            "adjusted_fold_change": adjusted,
+            "jsd_bits": bits[1:],
+            # The regions and the rest are a partition, whose divergence is a second lower bound.
+            "jsd_share": bits[1:] / max(jsd, bits.sum(), 1e-300),
+        }
+    )

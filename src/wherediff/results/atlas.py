@@ -1,0 +1,51 @@
+"""The regions as sets in feature space, so that new rows can be placed in them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wherediff.neighbours import search
+from wherediff.prepare.tables import as_table, normalised
+from wherediff.prepare.transform import Transform
+from wherediff.results.rules import Rule
+from wherediff.store import storable
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """Centres in the space that `basis` spans. A point has the region, or the -1, of its nearest centre."""
+
+    basis: np.ndarray | None
+    centres: np.ndarray
+    regions: np.ndarray
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """Regions that are rules, by their numbers, and regions that are sets of cells. The lowest number wins."""
+
+    transform: Transform
+    input_columns: list[str]
+    rules: dict[int, Rule]
+    mosaics: list[Mosaic]
+
+    def assign(self, rows: Any) -> np.ndarray:
+        """Return the region of each row of an array or DataFrame, or -1."""
+        table = as_table(rows, "the new rows", self.input_columns)
+        numbers = {feature.column for feature in self.transform.features if feature.kind == "number"}
+        table = table[table.columns.intersection(self.transform.columns)]
+        return self.locate(self.transform.values(normalised(table, set(table.columns) - numbers)))
+
+    def locate(self, values: np.ndarray) -> np.ndarray:
+        """Return the region of each row of `Transform.values`, or -1."""
+        claims = [np.full(len(values), -1), *(np.where(rule.holds(values), n, -1) for n, rule in self.rules.items())]
+        if self.mosaics:
+            points = self.transform.points(values)
+            for mosaic in self.mosaics:
+                nearest = search(mosaic.centres, points if mosaic.basis is None else points @ mosaic.basis, 1)[0]
+                claims.append(mosaic.regions[nearest[:, 0]])
+        # Unsigned, -1 is the largest number.
+        return np.array(claims, np.int64).view(np.uint64).min(axis=0).view(np.int64)

@@ -1,0 +1,31 @@
+"""The rows that a result keeps for its plots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wherediff.store import storable
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """A random sample of each region and of the rest, in random order.
+
+    Attributes
+    ----------
+    values
+        The leading columns and those that the rules name, in the user's units.
+    coordinates
+        (m, 2) The two leading principal components of the scaled features, which is classical MDS. With one or two
+        features, those features.
+    weight
+        How many compared rows each of these stands for.
+    """
+
+    values: pd.DataFrame
+    coordinates: np.ndarray
+    in_y: np.ndarray
+    region: np.ndarray
+    weight: np.ndarray

@@ -1,0 +1,58 @@
+"""Short rules in a user's own column names and units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wherediff.prepare.transform import Feature
+from wherediff.store import storable
+
+
+@storable
+@dataclass(frozen=True)
+class Condition:
+    """A feature is above a cut, or at most that. A missing number is neither."""
+
+    feature: Feature
+    index: int  # among the transform's features
+    above: bool
+    cut: float
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        return values[:, self.index] > self.cut if self.above else values[:, self.index] <= self.cut
+
+    def __str__(self) -> str:
+        column, kind, level, other = (
+            self.feature.column,
+            self.feature.kind,
+            self.feature.level,
+            self.feature.other_level,
+        )
+        if kind == "number":
+            return f"{column} {'>' if self.above else '<='} {repr(float(self.cut)).removesuffix('.0')}"
+        if kind == "level":
+            return (
+                f"{column} != {level!r}"
+                if other is None and not self.above
+                else f"{column} == {level if self.above else other!r}"
+            )
+        return f"{column} is {'' if self.above else 'not '}{'missing' if kind == 'missing' else 'a rare value'}"
+
+
+@storable
+@dataclass(frozen=True)
+class Rule:
+    """Conditions that must all hold, the most telling first."""
+
+    conditions: tuple[Condition, ...]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(condition.feature.column for condition in self.conditions))
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """Return which rows of `Transform.values` meet the rule."""
+        return np.logical_and.reduce([np.ones(len(values), bool), *(part.holds(values) for part in self.conditions)])
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.conditions)) or "most rows"

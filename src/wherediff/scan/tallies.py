@@ -1,0 +1,98 @@
+"""How much a neighbourhood leans to y under each labelling, with rows or with subjects as the unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.special import rel_entr
+
+from wherediff.permutations import Permutations
+
+
+class Tally(Protocol):
+    @property
+    def permutations(self) -> Permutations: ...
+
+    def totals(self, cell_of_row: np.ndarray, n_cells: int) -> np.ndarray:
+        """Return (cells, c) float32 amounts that add up over a neighbourhood's cells."""
+
+    def leans(self, sums: np.ndarray) -> np.ndarray:
+        """Turn those sums into (neighbourhoods, labellings) float32, larger where y is in excess."""
+
+    def spreads(self, sizes: np.ndarray) -> np.ndarray:
+        """Return each lean's standard deviation about 0, or 0 to measure it and the mean on the labellings."""
+
+    def surprise(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
+        """Return about minus the log of the chance of a standardised lean. It need only grow with |z|."""
+
+
+@dataclass(frozen=True)
+class RowTally:
+    """The rows in y, less the number expected."""
+
+    permutations: Permutations
+
+    def totals(self, cell_of_row: np.ndarray, n_cells: int) -> np.ndarray:
+        return self.permutations.excess(cell_of_row, n_cells)
+
+    def leans(self, sums: np.ndarray) -> np.ndarray:
+        return sums
+
+    def spreads(self, sizes: np.ndarray) -> np.ndarray:
+        return self._hypergeometric_spread(sizes) if self.permutations.unrestricted else np.zeros(len(sizes))
+
+    def surprise(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
+        if not self.permutations.unrestricted:
+            return _gaussian_surprise(z, self.permutations)
+        n, rate = len(self.permutations.in_y), self.permutations.in_y.mean()
+        excess = z * self._hypergeometric_spread(size)
+        return log_likelihood_ratio(size, size * rate + excess, rate) + log_likelihood_ratio(
+            n - size, (n - size) * rate - excess, rate
+        )
+
+    def _hypergeometric_spread(self, sizes: np.ndarray) -> np.ndarray:
+        n, rate = len(self.permutations.in_y), self.permutations.in_y.mean()
+        return np.sqrt(rate * (1 - rate) * sizes * (n - sizes) / (n - 1))
+
+
+@dataclass(frozen=True)
+class SubjectTally:
+    """The difference between the groups' means of the root of each subject's share of rows.
+
+    The root evens out the variance, so that one subject with a large share does not decide.
+    """
+
+    permutations: Permutations  # of subjects
+    subject_of_row: np.ndarray
+
+    @cached_property
+    def _to_y(self) -> np.ndarray:
+        return -self.permutations.contrasts()
+
+    def totals(self, cell_of_row: np.ndarray, n_cells: int) -> np.ndarray:
+        rows = np.bincount(self.subject_of_row)
+        counts = np.bincount(cell_of_row * len(rows) + self.subject_of_row, minlength=n_cells * len(rows))
+        return (counts.reshape(n_cells, -1) / rows).astype(np.float32)
+
+    def leans(self, sums: np.ndarray) -> np.ndarray:
+        return np.sqrt(sums) @ self._to_y
+
+    def spreads(self, sizes: np.ndarray) -> np.ndarray:
+        return np.zeros(len(sizes))
+
+    def surprise(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
+        return _gaussian_surprise(z, self.permutations)
+
+
+def log_likelihood_ratio(size: np.ndarray, hits: np.ndarray, rate: float) -> np.ndarray:
+    """Return, in nats, how much better their own rate explains `hits` among `size` rows than `rate` does."""
+    hits = np.clip(hits, 0, size)
+    return rel_entr(hits, size * rate) + rel_entr(size - hits, size * (1 - rate))
+
+
+def _gaussian_surprise(z: np.ndarray, permutations: Permutations) -> np.ndarray:
+    """With few units z has a ceiling. This is the likelihood ratio of the t-test that undoes it."""
+    units = permutations.degrees_of_freedom
+    explained = z * z / units
+    return -units / 2 * np.log1p(-np.minimum(explained, 0.999)) + np.maximum(explained - 0.999, 0)

@@ -1,0 +1,119 @@
+"""The default test: local, kernel and moment evidence, pooled under shared permutations."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wherediff.checks import as_samples
+from wherediff.kernels.anisotropic import AnisotropicKernel
+from wherediff.kernels.gaussian import GaussianKernel, median_bandwidth
+from wherediff.permutations import FLOAT32_SLACK, Pool, pvalue
+from wherediff.prepare import Grouping, Prepared, prepare
+from wherediff.results.twosample import TwoSampleResult
+from wherediff.runtime import progress
+from wherediff.scan import Scan
+from wherediff.scan.cells import Cells
+from wherediff.scan.grid import Grid
+from wherediff.scan.neighbourhoods import views_of
+from wherediff.scan.tallies import RowTally
+from wherediff.seeds import Rng, as_seed, stream
+from wherediff.twosample import anisotropic
+from wherediff.twosample.auto_moments import Moments
+from wherediff.twosample.auto_patches import patch_statistics
+from wherediff.twosample.auto_pooling import pooled
+
+#: In multiples of the median distance.
+_BANDWIDTHS = (0.125, 0.25, 0.5, 1.0)
+_REFERENCES = 128
+#: The balls' size classes that make one statistic: a factor of four in size.
+_CLASSES_AT_ONCE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that the permutations showed. `compare` goes on from here to the regions."""
+
+    cells: Cells
+    grid: Grid
+    scan: Scan
+    moments: Moments
+    parts: pd.DataFrame  # a row a statistic: family, statistic, pvalue
+    statistics: np.ndarray
+    pvalue: float
+
+
+def gather(prepared: Prepared) -> Evidence:
+    """Compute every statistic under every labelling, and pool them."""
+    pool = prepared.pool
+    progress.info("Finding neighbourhoods")
+    cells, grid = Cells.of(pool.points), Grid.of(prepared.values)
+    progress.info("Counting labels under %d permutations", pool.permutations.count - 1)
+    scan = Scan(views_of(cells, grid, stream(pool.seed, "boxes")), RowTally(pool.permutations), len(pool.points))
+    progress.info("Comparing kernels and moments")
+    moments = Moments.of(grid, pool.permutations, stream(pool.seed, "moments"))
+    points = cells.project(pool.points)
+    shaped = anisotropic.statistics(AnisotropicKernel.fit(points, rng=pool.seed), points, pool.permutations)
+
+    families: dict[str, dict[str, np.ndarray]] = {
+        "local": {"best neighbourhood": scan.statistics},
+        "gaussian": _gaussian(points, pool),
+        "adaptive": {
+            f"balls of about {2 ** (first // 2 + 1)} rows": energy
+            for first in range(0, len(scan.energy), _CLASSES_AT_ONCE)
+            if (energy := scan.energy[first : first + _CLASSES_AT_ONCE].sum(axis=0)).any()
+        },
+        "anisotropic": dict(zip(("L2", "spectral"), shaped, strict=True)),
+        "location": {**_all_and_one(moments.locations), "whitened": moments.whitened},
+        "spread": _all_and_one(moments.spreads),
+        "correlation": _all_and_one(moments.correlations),
+        **patch_statistics(points, pool.permutations),
+    }
+    # Each family has one vote, which its members share.
+    members = [(family, name, values) for family, group in families.items() for name, values in group.items()]
+    statistics = pooled([values for *_, values in members], [1 / len(families[family]) for family, *_ in members])
+    parts = pd.DataFrame(
+        [(family, name, pvalue(values, FLOAT32_SLACK)) for family, name, values in members],
+        columns=["family", "statistic", "pvalue"],
+    )
+    return Evidence(cells, grid, scan, moments, parts, statistics, pvalue(statistics, FLOAT32_SLACK))
+
+
+def test(
+    x: Any, y: Any, *, scale: str, n_resamples: int, blocks: Grouping, strata: Grouping, rng: Rng
+) -> TwoSampleResult:
+    """Test two tables, which are prepared as for `compare`, or two arrays, which must be finite."""
+    if not (hasattr(x, "columns") or hasattr(y, "columns")):
+        x, y = as_samples(x, y)
+    prepared = prepare(x, y, scale=scale, n_resamples=n_resamples, blocks=blocks, strata=strata, seed=as_seed(rng))
+    evidence = gather(prepared)
+    return TwoSampleResult(
+        "auto",
+        float(evidence.statistics[0]),
+        evidence.pvalue,
+        evidence.statistics[1:],
+        len(prepared.input_columns),
+        {"evidence": evidence.parts, "left_out": prepared.left_out},
+    )
+
+
+def _gaussian(points: np.ndarray, pool: Pool) -> dict[str, np.ndarray]:
+    """The mean squared witness at the pool's first rows: an MMD at a cost linear in n."""
+    widest = GaussianKernel(points, points[:_REFERENCES], median_bandwidth(points), np.float32)
+    sharpness = np.float32(_BANDWIDTHS) ** -2
+
+    def features(rows: slice) -> np.ndarray:
+        exponents = widest.exponents(rows).astype(np.float32, copy=False)[:, None, :] * sharpness[:, None]
+        return np.exp(exponents.clip(-40, 0)).reshape(len(exponents), -1)
+
+    differences = pool.permutations.mean_differences(features).reshape(len(_BANDWIDTHS), -1, pool.permutations.count)
+    return {
+        f"{multiple:g} x the median distance": squares
+        for multiple, squares in zip(_BANDWIDTHS, np.square(differences).mean(axis=1), strict=True)
+    }
+
+
+def _all_and_one(squares: np.ndarray) -> dict[str, np.ndarray]:
+    """The sum sees a difference spread over many features, and the maximum one in a few."""
+    return {"all": squares.sum(axis=0), "largest": squares.max(axis=0)} if len(squares) else {}
