@@ -91,7 +91,7 @@ class AnisotropicKernel:
         points = np.asarray(points[:FIT_ROWS], dtype=np.float64)
         unit, low, high = typical_extent(points)
         points = points.clip(low, high)
-        if np.ndim(references) == 0:
+        if isinstance(references, Real):
             count = as_count(references, "references", most=MAX_REFERENCES)
             if covariances is not None:
                 raise InputError("covariances belong to particular points: give those as references")

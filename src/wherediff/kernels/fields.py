@@ -80,10 +80,13 @@ def sample_covariances(groups: np.ndarray) -> np.ndarray:
 
 def as_covariances(values: ArrayLike, count: int, d: int) -> np.ndarray:
     """Return a checked (count, d, d) field from that many matrices, or from one."""
-    field = np.asarray(values)
-    if field.dtype.kind not in "iuf" or field.shape not in ((d, d), (count, d, d)):
-        raise InputError(f"covariances must be numbers of shape {(count, d, d)} or {(d, d)}, not {field.shape}")
-    field = field.astype(np.float64).reshape(-1, d, d)
+    try:
+        field = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"covariances must be an array of numbers: {error}") from None
+    if field.shape not in ((d, d), (count, d, d)):
+        raise InputError(f"covariances must have the shape {(count, d, d)} or {(d, d)}, not {field.shape}")
+    field = field.reshape(-1, d, d)
     variances = field.diagonal(axis1=1, axis2=2)
     if not np.isfinite(field).all() or (variances <= 0).any():
         raise InputError("covariances must be finite, with positive variances on their diagonals")

@@ -110,6 +110,9 @@ def two_sample_test(
         if name not in accepted:
             owners = " and ".join(repr(other) for other, (*_, names) in METHODS.items() if name in names)
             raise InputError(f"method {method!r} does not take {name}, which is an option of {owners}")
+    columns, reference_columns = (list(getattr(table, "columns", ())) for table in (x, references))
+    if columns and reference_columns and columns != reference_columns:
+        raise InputError(f"references has the columns {reference_columns}; it needs those of x, in order: {columns}")
 
     test = getattr(import_module(f"wherediff.twosample.{module}"), function)
     with use_threads(threads):

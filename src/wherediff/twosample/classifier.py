@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wherediff.checks import InputError, as_count
+from wherediff.neighbours import distinct_rows
 from wherediff.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.seeds import stream
@@ -60,7 +61,7 @@ def _sides(group: np.ndarray, in_y: np.ndarray) -> np.ndarray:
 
 
 def _test(method: str, pool: Pool, hidden: Sequence[int], epochs: int | None) -> TwoSampleResult:
-    if np.ndim(hidden) != 1:
+    if not isinstance(hidden, Sequence | np.ndarray):
         raise InputError(f"hidden must list the widths of the hidden layers, such as (32, 32), not {hidden!r}")
     hidden = [as_count(width, "a hidden layer's width", most=4096) for width in hidden]
     held = held_out(pool)
@@ -73,7 +74,9 @@ def _test(method: str, pool: Pool, hidden: Sequence[int], epochs: int | None) ->
     network = Network.train(pool.points[~held], pool.in_y[~held], hidden, epochs, stream(pool.seed, "network"))
     blocks, strata = (None if codes is None else codes[held] for codes in (pool.blocks, pool.strata))
     permutations = Permutations(pool.in_y[held], pool.n_resamples, blocks=blocks, strata=strata, rng=pool.seed)
-    values = statistics(network.logit(pool.points[held]), permutations)[method]
+    points = pool.points[held]
+    first, inverse = distinct_rows(points)  # BLAS can round equal rows differently, which would break their tie
+    values = statistics(network.logit(points[first])[inverse], permutations)[method]
     return TwoSampleResult(
         method,
         float(values[0]),

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy.stats import hypergeom
+
+from wherediff import InputError, two_sample_test
+from wherediff.datasets.departures import arc, needles
+from wherediff.kernels.anisotropic import AnisotropicKernel
+from wherediff.permutations import Pool
+from wherediff.twosample.anisotropic import statistics
+from wherediff.twosample.planning import samples_needed
+
+
+def test_both_statistics_match_a_full_recomputation():
+    generator = np.random.default_rng(0)
+    x, y = needles(70, 0, generator), needles(130, 0.02, generator)
+    pool = Pool.of(x, y, n_resamples=30)
+    kernel = AnisotropicKernel.fit(pool.points)
+    values = kernel(pool.points).astype(np.float64)
+    modes = np.linalg.svd(values, full_matrices=False)[0] * np.sqrt(200)
+    weights = 1 / (1 + np.exp(2.0 * (np.arange(1, 101) - 16)))
+    labellings = pool.permutations.labels().T == 1
+    l2 = [np.mean((values[~in_y].mean(axis=0) - values[in_y].mean(axis=0)) ** 2) for in_y in labellings]
+    spectral = [weights @ (modes[~in_y].mean(axis=0) - modes[in_y].mean(axis=0)) ** 2 for in_y in labellings]
+
+    np.testing.assert_allclose(statistics(kernel, pool.points, pool.permutations), [l2, spectral], rtol=1e-4)
+    for method, expected in (("anisotropic", l2), ("spectral", spectral)):
+        result = two_sample_test(x, y, method=method, n_resamples=30)
+        np.testing.assert_allclose([result.statistic, *result.null_distribution], expected, rtol=1e-4)
+        assert result.witness(x).mean() - result.witness(y).mean() == pytest.approx(result.statistic, rel=1e-4)
+
+
+@pytest.mark.parametrize("method", ["anisotropic", "spectral", "ks"])
+@pytest.mark.parametrize("ones_in_x", [2, 3, 5])
+def test_ties_on_a_rare_binary_column_give_the_hypergeometric_pvalue(method, ones_in_x):
+    x, y = np.arange(500) < ones_in_x, np.arange(500) < 6 - ones_in_x
+    counts = np.arange(7)
+    exact = hypergeom.pmf(counts, 1000, 6, 500)[abs(counts - 3) >= abs(ones_in_x - 3)].sum()
+    assert two_sample_test(x, y, method=method, n_resamples=3999).pvalue == pytest.approx(exact, abs=0.025)
+
+
+def test_the_planned_size_gives_about_the_power_asked_for():
+    generator = np.random.default_rng(0)
+    n = samples_needed(arc(4000, 0, generator), arc(4000, 0.02, generator), fraction=0.5, power=0.8)
+    rejected = []
+    for _ in range(100):
+        moved = generator.binomial(n, 0.5)
+        y = np.concatenate([arc(moved, 0.02, generator), arc(n - moved, 0, generator)])
+        rejected.append(two_sample_test(arc(n, 0, generator), y, method="spectral", n_resamples=99).pvalue <= 0.05)
+    assert 0.65 <= np.mean(rejected) <= 0.93
+
+
+def test_planning_refuses_a_pilot_that_shows_nothing():
+    x, y = np.random.default_rng(0).normal(size=(2, 200, 2))
+    with pytest.raises(InputError, match="do not differ clearly"):
+        samples_needed(x, y)
+    with pytest.raises(InputError, match="at least 20"):
+        samples_needed(x[:5], y)
