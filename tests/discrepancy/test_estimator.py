@@ -42,6 +42,12 @@ def test_equals_a_naive_vote_on_the_same_resamples(name, sizes):
     np.testing.assert_array_equal(estimate_posterior(x, y), naive_posterior(x, y))
 
 
+def test_ties_survive_the_turn_to_principal_axes():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(200, size=(2, 1200, 1)) + rng.integers(3, size=(2, 1200, 6))
+    np.testing.assert_array_equal(estimate_posterior(x, y, resamples=3), naive_posterior(x, y, resamples=3))
+
+
 @pytest.mark.parametrize("options", [{"k": 1}, {"k": 200}, {"resamples": 70}, {"exponent": 1 / 3}])
 def test_options_equal_the_naive_vote(options):
     rng = np.random.default_rng(0)
