@@ -15,7 +15,7 @@ from wherediff.regions import summary
 from wherediff.regions.extent import Outliner
 from wherediff.regions.labels import Labels
 from wherediff.regions.preview import preview_of
-from wherediff.regions.search import find_regions
+from wherediff.regions import find_regions
 from wherediff.results.atlas import Atlas
 from wherediff.results.comparison import Comparison
 from wherediff.runtime import progress, use_threads
@@ -96,13 +96,13 @@ def compare(
 def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     pool, transform, by_paper = prepared.pool, prepared.transform, settings["procedure"] == "paper"
     evidence = gather(prepared)
-    labels = Labels.of(pool.in_y, pool.blocks, pool.strata)
+    labels = Labels.of(pool.points, pool.in_y, pool.blocks, pool.strata)
     outliner = Outliner(pool.points, evidence.cells, evidence.grid, labels)
     differ = evidence.pvalue <= settings["alpha"]
 
     progress.info("Estimating the divergence")
     smoothed = [field.held_out for field in outliner.space()[1][1::2]]
-    jsd, interval = lower_bound(pool.points, labels, smoothed, pool.blocks, pool.seed)
+    jsd, interval = lower_bound(pool.points, labels, smoothed, pool.seed)
     space = _exact_points(prepared) if by_paper else evidence.cells.project(pool.points)
     discrepancy = paper.Discrepancy.of(space, pool, k=settings["k"], graph_k=settings["graph_k"], thinned=not by_paper)
 
@@ -110,7 +110,7 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     if by_paper:
         region = discrepancy.clusters(settings["delta_max"] if differ else np.inf, settings["rho"])
         sides = paper.cluster_sides(region, labels)
-        pvalues = paper.cluster_pvalues(evidence.scan, region, sides)
+        pvalues = evidence.scan.pvalues_within([region == number for number in range(len(sides))], sides)
         atlas = Atlas(transform, prepared.input_columns, {}, [paper.cluster_mosaic(pool.points, region)])
     else:
         found = find_regions(evidence.scan, outliner, labels, settings["alpha"]) if differ else []

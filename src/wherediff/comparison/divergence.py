@@ -24,7 +24,7 @@ _WHITENED_FEATURES = 256
 
 
 def lower_bound(
-    points: np.ndarray, labels: Labels, smoothed: Sequence[np.ndarray], blocks: np.ndarray | None, seed: int
+    points: np.ndarray, labels: Labels, smoothed: Sequence[np.ndarray], seed: int
 ) -> tuple[float, tuple[float, float]]:
     """Return the bound in bits and its 95% interval. `smoothed` are held-out excesses in the share of y."""
     most = min(MAX_ROWS, _MAX_VALUES // points.shape[1])
@@ -49,7 +49,7 @@ def lower_bound(
     margins = scores * np.where(in_y, 1, -1)[:, None]
     blends = np.array(in_parallel(partial(_blend, margins, weight), [fold != k for k in range(FOLDS)]))
     gains = 1 - np.logaddexp(0, -np.einsum("ij,ij->i", margins, blends[fold])) / np.log(2)
-    return _mean_and_interval(gains, weight, in_y, np.arange(len(rows)) if blocks is None else blocks[rows])
+    return _mean_and_interval(gains, weight, in_y, labels.unit[rows])
 
 
 def _evened(weight: np.ndarray, in_y: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import pandas as pd
 from wherediff.permutations import FLOAT32_SLACK, pvalues
 from wherediff.prepare.transform import Feature
 from wherediff.regions.labels import Labels
+from wherediff.scan import NO_EVIDENCE
 from wherediff.scan.grid import MISSING
 from wherediff.scan.neighbourhoods import INTERVAL
 from wherediff.twosample.auto import Evidence
@@ -14,10 +15,10 @@ from wherediff.twosample.auto import Evidence
 def ranked_features(features: tuple[Feature, ...], evidence: Evidence, labels: Labels) -> pd.DataFrame:
     """Return a row a column: feature, distance, higher_in, pvalue, partner and pair_pvalue."""
     scan, moments = evidence.scan, evidence.moments
-    local = np.full(len(features), -1e30)
+    local = np.full(len(features), NO_EVIDENCE)
     for observed in scan.observed:
         if observed.view.kind == INTERVAL:
-            local[observed.view.features] = scan.evidence(observed).max(initial=-1e30)
+            local[observed.view.features] = scan.evidence(observed).max(initial=NO_EVIDENCE)
     smooth = np.maximum(moments.locations, moments.spreads)
     alone = 2 * np.minimum(
         pvalues(local, scan.best[INTERVAL], FLOAT32_SLACK), pvalues(smooth[:, 0], smooth.max(axis=0), FLOAT32_SLACK)

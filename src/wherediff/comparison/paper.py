@@ -10,7 +10,6 @@ from wherediff.neighbours import distinct_rows, search
 from wherediff.permutations import Pool
 from wherediff.regions.labels import Labels
 from wherediff.results.atlas import Mosaic
-from wherediff.scan import Scan
 
 #: Without the paper's options, a larger sample is thinned to this many rows for the paper's estimate.
 THINNED_ROWS = 10_000
@@ -55,19 +54,6 @@ class Discrepancy:
 
 def cluster_sides(region: np.ndarray, labels: Labels) -> np.ndarray:
     return np.where(np.bincount(region + 1, labels.hits - labels.rate * labels.weight)[1:] > 0, 1, -1)
-
-
-def cluster_pvalues(scan: Scan, region: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """Return the adjusted p-value of the best neighbourhood that lies mostly in each cluster and leans its way."""
-    best = np.full(len(sides), -1e30)
-    for observed in scan.observed:
-        evidence = scan.evidence(observed)
-        chosen = evidence >= scan.statistics.min()
-        if chosen.any():
-            sums = observed.view.sums([None, *(region == n for n in range(len(sides)))], observed.index[chosen])
-            inside = (2 * sums[:, 1:] > sums[:, :1]) & (observed.z[chosen, None] * sides > 0)
-            best = np.maximum(best, np.where(inside, evidence[chosen, None], -1e30).max(axis=0))
-    return scan.pvalues(best)
 
 
 def cluster_mosaic(points: np.ndarray, region: np.ndarray) -> Mosaic:

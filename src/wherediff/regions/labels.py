@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wherediff.neighbours import distinct_rows
 from wherediff.scan.tallies import log_likelihood_ratio
 
 #: A region holds at least this many times more of one sample than of the other, as shares of each.
 MIN_FOLD = 1.5
 FOLDS = 8
+#: So few equal rows may be one row written again, which must not predict itself. More are a discrete value.
+_FEW_COPIES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,17 +20,20 @@ class Labels:
     weight: np.ndarray
     hits: np.ndarray  # the weight that counts for y
     rate: float  # the pool's share of y
+    original: np.ndarray  # False for the later ones of a few copies
+    unit: np.ndarray  # rows that are not independent share one, and so a fold
     fold: np.ndarray
 
     @classmethod
     def of(
         cls,
+        points: np.ndarray,
         in_y: np.ndarray,
         blocks: np.ndarray | None = None,
         strata: np.ndarray | None = None,
         weight: np.ndarray | None = None,
     ) -> "Labels":
-        """Weight the rows so that every stratum has the pool's share of y, and keep each block in one fold."""
+        """Weight the rows so that every stratum has the pool's share of y."""
         weight = np.ones(len(in_y)) if weight is None else weight / weight.mean()
         if strata is not None:
             own = (np.bincount(strata, weight * in_y) / np.bincount(strata, weight).clip(1e-300))[strata]
@@ -35,10 +41,13 @@ class Labels:
             # Each row counts as the other sample does in its stratum, so a stratum with one sample drops out.
             balanced = weight * np.where(in_y, (1 - own) / (1 - rate), own / rate)
             weight = balanced if balanced.any() else weight
-        _, first, unit = np.unique(np.arange(len(in_y)) if blocks is None else blocks, True, True)
+        leader, pile = distinct_rows(points)
+        original = np.where(np.bincount(pile)[pile] <= _FEW_COPIES, leader[pile], np.arange(len(pile)))
+        _, first, unit = np.unique(original if blocks is None else blocks, return_index=True, return_inverse=True)
         fold = np.empty(len(first), np.intp)
         fold[np.lexsort((first, in_y[first]))] = np.arange(len(first)) % FOLDS
-        return cls(in_y, weight, weight * in_y, float(np.average(in_y, weights=weight)), fold[unit])
+        rate = float(np.average(in_y, weights=weight))
+        return cls(in_y, weight, weight * in_y, rate, original == np.arange(len(pile)), unit, fold[unit])
 
     def levelled(self, rows: np.ndarray, rate: float) -> "Labels":
         """Return the labels as if these rows held the given share of y."""

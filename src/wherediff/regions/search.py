@@ -8,7 +8,7 @@ import numpy as np
 
 from wherediff.regions.extent import Outline, Outliner, Seed
 from wherediff.regions.labels import Excess, Labels
-from wherediff.scan import Observed, Scan
+from wherediff.scan import NO_EVIDENCE, Observed, Scan
 from wherediff.scan.tallies import log_likelihood_ratio
 
 MAX_REGIONS = 20
@@ -25,7 +25,7 @@ class Found:
         return self.seed.excess.side
 
 
-def find_regions(scan: Scan, outliner: Outliner, labels: Labels, alpha: float) -> list[Found]:
+def grow_regions(scan: Scan, outliner: Outliner, labels: Labels, alpha: float) -> list[Found]:
     """Return disjoint regions, each grown from a neighbourhood whose adjusted p-value is at most alpha."""
     found: list[Found] = []
     # A mild seed may be the shadow of a strong region in more features, but must not keep strong seeds waiting.
@@ -48,8 +48,10 @@ def _sharpened(found: Sequence[Found], outliner: Outliner, labels: Labels) -> li
     sharpened, free = [], np.ones(len(sides), bool)
     for each in found:
         seed = replace(each.seed, free=free)
-        outline = outliners[each.side].outline(seed) if np.any(seed.rows & free) else None
-        for option in filter(None, [outline, outliner.within(each.outline, free)]):
+        before, now = (outliner.score(seed, seed.rows & rows, True) for rows in (each.seed.free, free))
+        if now < before / 2:  # an earlier region has grown over the seed
+            continue
+        for option in filter(None, [outliners[each.side].outline(seed), outliner.within(each.outline, free)]):
             if outliner.score(seed, option.rows) > 0:
                 sharpened.append(Found(seed, option, each.pvalue))
                 free = free & ~option.rows
@@ -89,7 +91,7 @@ def _seeds(
             for side, chosen in ((1, observed.z > 0), (-1, observed.z <= 0)):
                 left[chosen] = excess[side].score(*(part[chosen] for part in remaining), however_mild=however_mild)
             kept = np.minimum(left / np.maximum(log_likelihood_ratio(size, hits, labels.rate), 1e-9), 1)
-            evidence = np.where(kept > 0, scan.evidence(observed, kept), -1e30)
+            evidence = np.where(kept > 0, scan.evidence(observed, kept), NO_EVIDENCE)
             if (significant := scan.pvalues(evidence) <= alpha).any():
                 best = int(evidence[significant].argmax())
                 heapq.heappush(queue, (-evidence.max(), number, len(found), _some(observed, significant), best))

@@ -10,6 +10,7 @@ from scipy import sparse
 from wherediff.landscape import Landscape
 from wherediff.regions.labels import FOLDS, Labels
 from wherediff.scan.cells import Cells, Level
+from wherediff.seeds import stream
 
 _GRAPH_K = 16
 _STEPS = (1, 2, 4, 8, 16, 32, 64)
@@ -23,7 +24,7 @@ class Field:
 
     level: Level
     cell_of_row: np.ndarray
-    height: np.ndarray  # for each cell, from all the labels
+    height: np.ndarray  # for each cell, from all the labels but one row's worth of its own
     held_out: np.ndarray  # for each row, from the labels outside its fold
 
     def landscape(self, side: int) -> Landscape:
@@ -43,32 +44,43 @@ def fields_of(cells: Cells, labels: Labels) -> Iterator[Field]:
         if depth and count < _FEWEST_CELLS:
             return
         cell_of_row = level.parent[cells.of_row]
+        rows = np.bincount(cell_of_row, labels.original, count).clip(1)
         slot = cell_of_row * FOLDS + labels.fold
-        sums = np.hstack([np.bincount(slot, w, count * FOLDS).reshape(count, -1) for w in (labels.hits, labels.weight)])
-        pooled_height, pooled_held_out = _shares(sums.sum(axis=0, keepdims=True), labels.rate)
-        sums, walk = sums.astype(np.float32), _walk(level.neighbours)
+        sums = np.stack([np.bincount(slot, w, count * FOLDS).reshape(count, -1) for w in (labels.hits, labels.weight)], 1)
+        pooled = sums.sum(axis=0)
+        pooled_held_out = _share(pooled.sum(axis=1, keepdims=True) - pooled, labels.rate)
+        one_row = (sums.sum(axis=2) / rows[:, None]).T
+
+        # A row's own label must not decide whether it is inside, or a region's counts would flatter it. So the
+        # share of each walk that returns is taken off: its mean from a probe, its spread over cells from two steps.
+        walk = _walk(level.neighbours, rows)
+        probe = returned = stream(0, "probe").choice(np.float32([-1, 1]), count)
+        returning = walk.multiply(walk).sum(axis=1)
+        returning /= returning.sum()
+        sums = sums.astype(np.float32).reshape(count, -1)
         for step in range(1, _STEPS[-1] + 1):
-            sums = walk @ sums
+            sums, returned = walk @ sums, walk @ returned
             if step in _STEPS and (depth == 0 or 16 * step > _STEPS[-1]):
-                height, held_out = _shares(sums, labels.rate)
-                held_out = (held_out - pooled_held_out).astype(np.float32).ravel()[slot]
-                yield Field(level, cell_of_row, height - pooled_height, held_out)
+                folds = sums.reshape(count, 2, FOLDS).transpose(1, 0, 2)
+                whole = folds.sum(axis=2)
+                own = walk.diagonal() if step == 1 else np.minimum(returning * max(probe @ returned, 0), 0.5)
+                height = _share(whole - own * one_row, labels.rate) - _share(pooled.sum(axis=1), labels.rate)
+                held_out = _share(whole[..., None] - folds, labels.rate) - pooled_held_out
+                yield Field(level, cell_of_row, height, held_out.astype(np.float32).ravel()[slot])
 
 
-def _shares(sums: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the share of y in each cell, from all folds and from all but each. With no rows it is `rate`."""
-    hits, weight = sums[:, :FOLDS], sums[:, FOLDS:]
-    all_hits, all_weight = hits.sum(axis=1, keepdims=True) + 1e-3 * rate, weight.sum(axis=1, keepdims=True) + 1e-3
-    return (all_hits / all_weight)[:, 0], (all_hits - hits) / (all_weight - weight).clip(1e-3)
+def _share(sums: np.ndarray, rate: float) -> np.ndarray:
+    """Return hits over weight. With no rows it is `rate`."""
+    return ((sums[0] + 1e-3 * rate) / (sums[1].clip(0) + 1e-3)).clip(0, 1)
 
 
-def _walk(neighbours: np.ndarray) -> sparse.csr_array:
+def _walk(neighbours: np.ndarray, rows: np.ndarray) -> sparse.csr_array:
     """Return a step that keeps both mass and level, so that no hub of the graph outweighs other rows."""
-    near = neighbours[:, : _GRAPH_K + 1]
+    near = neighbours[:, : _GRAPH_K + 1].copy()
     count, k = near.shape
-    listed = sparse.csr_array(
-        (np.ones(near.size, np.float32), near.ravel().copy(), np.arange(count + 1) * k), (count, count)
-    )
+    weights = np.ones(near.shape, np.float32)
+    weights[:, 0] = 1 - 0.99 / rows  # a cell's neighbours include its other rows
+    listed = sparse.csr_array((weights.ravel(), near.ravel(), np.arange(count + 1) * k), (count, count))
     # An edge that only one end lists often leads from a sparse place into a dense one.
     edges = (listed + listed.T + 4 * listed.multiply(listed.T)).tocsr()
     balance = np.ones(count, np.float32)

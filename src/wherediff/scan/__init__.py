@@ -5,7 +5,9 @@ less what the best of its family reaches by chance, so that the many small ones 
 The best evidence under each labelling is the null distribution of every adjusted p-value.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.scan.neighbourhoods import BALL, KINDS, View
 from wherediff.scan.tallies import Tally
 
+NO_EVIDENCE = -1e30
 #: No design can tell anything from fewer rows.
 _SMALLEST = 3
 #: The standard deviation of the best of many independent surprises, which follows Gumbel's law.
@@ -67,7 +70,7 @@ class Scan:
         self._unit = np.maximum(surprise.std(axis=-1) / _GUMBEL_SPREAD, 1)
         self.best = ((surprise - self._chance[..., None]) / self._unit[..., None]).max(axis=(1, 2))
 
-    @property
+    @cached_property
     def statistics(self) -> np.ndarray:
         """The best evidence of all under each labelling."""
         return self.best.max(axis=0)
@@ -82,6 +85,19 @@ class Scan:
     def pvalues(self, evidence: np.ndarray | float) -> np.ndarray:
         """Adjust for having looked at every neighbourhood."""
         return pvalues(evidence, self.statistics, FLOAT32_SLACK)
+
+    def pvalues_within(self, sets: Sequence[np.ndarray], sides: np.ndarray) -> np.ndarray:
+        """For each set of rows, return the p-value of the best neighbourhood that is mostly in it and on its side."""
+        best = np.full(len(sets), NO_EVIDENCE)
+        for observed in self.observed:
+            evidence = self.evidence(observed)
+            if (chosen := evidence > max(best.min(initial=np.inf), self.statistics.min())).any():
+                sums = observed.view.sums([None, *sets], observed.index[chosen])
+                inside = (2 * sums[:, 1:] > sums[:, :1]) & (observed.z[chosen, None] * sides > 0)
+                best = np.maximum(best, np.where(inside, evidence[chosen, None], NO_EVIDENCE).max(axis=0))
+                if np.all(self.pvalues(best) <= self.pvalues(self.statistics[0])):  # no p-value can fall further
+                    break
+        return self.pvalues(best)
 
     def _score(self, view: View) -> tuple[Observed, np.ndarray, np.ndarray]:
         classes, count = self.energy.shape
