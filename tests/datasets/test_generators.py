@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wherediff import InputError
+from wherediff import InputError, store
 from wherediff.datasets.crenels import IMAGE, rotate
 from wherediff.datasets.generators import generate
 from wherediff.datasets.scenes import simulate
@@ -35,6 +35,14 @@ def test_digits_have_the_papers_counts():
     assert np.bincount(samples.truth["digit"][:1600])[[3, 6, 8]].tolist() == [100, 500, 1000]
     assert np.bincount(samples.truth["digit"][1600:])[[3, 6, 8]].tolist() == [1000, 500, 100]
     assert not np.array_equal(samples.x[100:600], samples.y[1000:1500])
+
+
+@pytest.mark.parametrize("name", ["mixtures", "mixsim"])
+def test_samples_of_mixtures_are_stored_with_their_parameters(name, tmp_path):
+    store.write(tmp_path / "data.h5", generate(name, n_x=5, n_y=7), parameters={}, seed=0)
+    samples = store.read(tmp_path / "data.h5").content
+    assert samples.truth["discrepancy"].shape == (12,)
+    assert samples.truth["parameters"]["y"]["covariances"].shape == (4, 2, 2)
 
 
 def test_a_scene_changes_only_in_its_new_fields_and_its_noise():

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -56,3 +57,8 @@ def test_the_hash_follows_content_and_not_place(package, tmp_path, edited, chang
 def test_a_misspelt_module_is_refused(package):
     with pytest.raises(ModuleNotFoundError, match=r"lib\.cor"):
         fingerprint("lib.cor", package=package)
+
+
+def test_the_package_has_no_relative_import_which_the_hash_would_miss():
+    sources = (Path(__file__).parents[2] / "src").rglob("*.py")
+    assert [path for path in sources if re.search(r"^ *from \.", path.read_text(), re.MULTILINE)] == []

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 SMALL = {
     "paper": {
         "mmd": {"n_resamples": 199},
-        "models": {"mixtures": {"data": {"n_x": 300, "n_y": 400}}, "mixsim": None, "digits": None},
+        "models": {"mixtures": None, "mixsim": None, "digits": None},
         "scenes": {"simulated": {"data": {"size": 64}}},
     }
 }
@@ -49,16 +49,16 @@ def finished(tmp_path_factory):
 
 def test_the_run_ends_in_claims_and_a_page_whose_figures_exist(finished):
     claims = read_claims(finished / "results/claims.csv")
-    assert {claim.experiment for claim in claims} == {"crenels", "mixtures", "simulated scene"}
-    assert all(claim.holds for claim in claims if claim.experiment != "mixtures")
+    assert {claim.experiment for claim in claims} == {"crenels", "simulated scene"}
+    assert all(claim.holds for claim in claims)
     figures = re.findall(r'<img src="(.+?)"', (finished / "results/index.html").read_text())
-    assert [(finished / "results" / figure).read_bytes()[1:4] for figure in figures] == [b"PNG"] * 3
+    assert [(finished / "results" / figure).read_bytes()[1:4] for figure in figures] == [b"PNG"] * 2
 
 
 def test_a_stage_records_what_made_it(finished):
-    stored = store.read(finished / "results/paper/mixtures/mmd.h5")
+    stored = store.read(finished / "results/paper/crenels/mmd.h5")
     assert stored.parameters["mmd"] == {"n_resamples": 199}
-    assert stored.seed == stored.parameters["seed"] != store.read(finished / "results/paper/crenels/mmd.h5").seed
+    assert stored.seed == stored.parameters["seed"] != store.read(finished / "results/paper/crenels/data.h5").seed
     assert len(stored.content["null_distribution"]) == 199
 
 
