@@ -66,7 +66,10 @@ def test_the_depth_in_which_an_image_is_held_changes_nothing(convert):
         np.testing.assert_allclose(result.overlay_a, expected.overlay_a, atol=1e-6)
 
 
-def test_masks_and_floats_of_two_types_compare_as_equal():
+def test_one_image_in_two_forms_compares_as_equal():
+    masked = np.ma.masked_equal(terraces(0), 38)
+    assert wd.compare_images(masked, terraces(0) / 255).jsd < 0.01
+    assert wd.compare_images(terraces(0) / 255, masked).jsd < 0.01
     mask = terraces(0) > 50
     assert wd.compare_images(mask, mask.astype(np.uint8)).jsd < 0.01
     assert wd.compare_images(terraces(0) / 255, (terraces(0) / 255).astype(np.float32)).jsd < 0.01
@@ -83,10 +86,10 @@ def test_matching_brightness_removes_a_change_of_exposure(gain, shift, depth):
 
 def test_matching_brightness_keeps_what_is_new_on_flat_ground():
     a, b = np.full((30, 30), 100, np.uint8), np.full((30, 30), 140, np.uint8)
-    b[:7, :7] = 250
+    b[:14, :14] = 250
     result = wd.compare_images(a, b, match_brightness=True)
     assert result.map_b[:5, :5].min() == 1
-    assert np.nanmax(result.map_b[8:]) < 0.01
+    assert np.nanmax(result.map_b[15:]) < 0.01
 
 
 def test_blocks_with_a_missing_pixel_are_left_out():

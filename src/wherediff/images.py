@@ -110,8 +110,11 @@ def with_matched_brightness(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, n
     a, b = a.astype(np.float64), b.astype(np.float64)
     for band_a, band_b in zip(np.moveaxis(a, 2, 0), np.moveaxis(b, 2, 0), strict=True):
         wanted, own = np.nanquantile(band_a, middle), np.nanquantile(band_b, middle)
-        gain = wanted.std() / own.std() if np.ptp(own) and np.ptp(wanted) else 1
-        shift = wanted.mean() - gain * own.mean()
+        if np.ptp(own) and np.ptp(wanted):
+            gain = wanted.std() / own.std()
+            shift = wanted.mean() - gain * own.mean()
+        else:  # flat ground has no contrast to match
+            gain, shift = 1, np.median(wanted) - np.median(own)
         band_b[:] = gain * band_b + shift
         step, origin = max((step_a, 0), (gain * step_b, shift))
         if step:
@@ -157,18 +160,19 @@ def _blocks(image: np.ndarray, block: int, corners: np.ndarray) -> np.ndarray:
 
 def _on_one_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bring the finer image to the levels of the coarser, or the difference in depth would be what is found."""
-    if a.dtype.kind == b.dtype.kind == "f":
+    white_a, white_b = _white(a), _white(b)
+    floats = a.dtype.kind == b.dtype.kind == "f"
+    if floats and {white_a, white_b} != {1, 255}:
         coarser = min(a.dtype, b.dtype, key=lambda dtype: dtype.itemsize)
         return a.astype(coarser, copy=False), b.astype(coarser, copy=False)
-    white_a, white_b = _white(a), _white(b)
-    if a.dtype.name == b.dtype.name or not {white_a, white_b} & {1, 255}:
+    if (a.dtype.name == b.dtype.name and not floats) or not {white_a, white_b} & {1, 255}:
         return a, b
     if white_a is None or white_b is None:
         raise InputError(
             f"a holds {a.dtype} from {np.nanmin(a):g} to {np.nanmax(a):g} and b holds {b.dtype} from {np.nanmin(b):g} "
             f"to {np.nanmax(b):g}, so their scales are unclear; give both one type, or match their brightness"
         )
-    if b.dtype.kind == "f" or (a.dtype.kind != "f" and white_a <= white_b):
+    if _step(b) < 1 or (_step(a) == 1 and white_a <= white_b):
         return a, np.round(b * np.float64(white_a / white_b))
     return np.round(a * np.float64(white_b / white_a)), b
 
