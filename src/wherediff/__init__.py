@@ -7,7 +7,7 @@ from wherediff._version import __version__
 
 if TYPE_CHECKING:
     from wherediff.checks import InputError
-    from wherediff.cohort import compare_cohort
+    from wherediff.cohort.comparison import compare_cohort
     from wherediff.comparison import compare
     from wherediff.discrepancy import estimate_discrepancy, estimate_posterior
     from wherediff.images import compare_images
@@ -21,7 +21,7 @@ _HOMES = {
     "InputError": "checks",
     "Landscape": "landscape",
     "compare": "comparison",
-    "compare_cohort": "cohort",
+    "compare_cohort": "cohort.comparison",
     "compare_images": "images",
     "estimate_discrepancy": "discrepancy",
     "estimate_posterior": "discrepancy",

@@ -132,7 +132,7 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
         jsd_knn=discrepancy.jsd,
         n_x=int(np.sum(~pool.in_y)),
         n_y=int(np.sum(pool.in_y)),
-        regions=summary.effects(region, sides, labels, jsd).assign(
+        regions=_effects(region, sides, labels, jsd).assign(
             # A region claims that the samples differ, so it can be no surer than the test.
             pvalue=np.maximum(pvalues, evidence.pvalue),
             **described,
@@ -150,6 +150,14 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
         preview_rows=pool.order[preview_rows],
         atlas=atlas,
     )
+
+
+def _effects(region: np.ndarray, sides: np.ndarray, labels: Labels, jsd: float) -> pd.DataFrame:
+    slot, slots = labels.in_y * (len(sides) + 1) + region + 1, 2 * (len(sides) + 1)
+    counts, weighted = (np.bincount(slot, weight, slots).reshape(2, -1) for weight in (None, labels.weight))
+    table = summary.effects(sides, counts, counts, weighted)
+    # The regions' own bits are a second lower bound, so their shares add up to at most 1.
+    return table.assign(jsd_share=table["jsd_bits"] / max(jsd, table["jsd_bits"].sum(), 1e-300))
 
 
 def _exact_points(prepared: Prepared) -> np.ndarray:

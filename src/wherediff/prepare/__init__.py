@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from wherediff.checks import InputError, as_choice, as_count
 from wherediff.permutations import MAX_RESAMPLES, Pool, group_codes
 from wherediff.prepare.screening import LeftOut, screen_columns, screen_rows
-from wherediff.prepare.tables import as_table, categorical_columns, is_named, normalised
+from wherediff.prepare.tables import as_table, is_named, normalised, stacked
 from wherediff.prepare.transform import SCALES, Transform
 from wherediff.seeds import stream
 
@@ -51,7 +51,7 @@ def prepare(
     table = table.drop(columns=list({grouping for grouping in (blocks, strata) if isinstance(grouping, str)}))
     if columns is not None:
         table = table[[name for name in table.columns if name in columns]]
-    table = normalised(table, categorical_columns(table))
+    table = normalised(table)
 
     screened = screen_columns(table, in_y, trusted=() if named and columns is None else set(table.columns))
     if len(screened) == table.shape[1]:  # with nothing else to compare, a separating column is the finding
@@ -103,10 +103,8 @@ def _stack(x: Any, y: Any, chosen: Sequence[str] | None) -> tuple[pd.DataFrame, 
         for sample, table in (("x", first), ("y", second))
         for name in table.columns.difference(shared, sort=False)
     ]
-    stacked = pd.concat([first[shared], second[shared]], ignore_index=True)
-    for name in categorical_columns(first[shared], second[shared]):  # concat forgets it if the levels differ
-        stacked[name] = stacked[name].astype("category")
-    return stacked, np.arange(len(stacked)) >= len(first), unshared, is_named(x) or is_named(y)
+    table = stacked([first[shared], second[shared]])
+    return table, np.arange(len(table)) >= len(first), unshared, is_named(x) or is_named(y)
 
 
 def _group(table: pd.DataFrame, grouping: Grouping, name: str) -> np.ndarray | None:

@@ -1,7 +1,7 @@
 """Which columns and rows to leave out, and why."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,13 +50,18 @@ def screen_columns(table: pd.DataFrame, in_y: np.ndarray, trusted: Collection[st
         elif all(map(_is_constant, sides)) and not _is_constant(values[present]):
             first, second = (column[present & side].iloc[0] for side in (~in_y, in_y))
             kind, reason = "separating", f"always {_spelt(first)} in x and {_spelt(second)} in y"
-        elif column.dtype == "category":
-            reason = _text_bookkeeping(column)
         else:
-            reason = _numeric_bookkeeping(str(name), sides)
+            reason = bookkeeping(column, [present & ~in_y, present & in_y])
         if reason:
             found.append(LeftOut(kind, str(name), "both", len(table), reason))
     return found
+
+
+def bookkeeping(column: pd.Series, files: Sequence[np.ndarray]) -> str | None:
+    """Say what a column is if it labels rows rather than measures them. `files` mark each file's filled rows."""
+    if column.dtype == "category":
+        return _text_bookkeeping(column)
+    return _numeric_bookkeeping(str(column.name), [column.to_numpy()[rows] for rows in files])
 
 
 def screen_rows(table: pd.DataFrame, in_y: np.ndarray) -> tuple[np.ndarray, list[LeftOut]]:
@@ -112,7 +117,7 @@ def _text_bookkeeping(column: pd.Series) -> str | None:
     return None
 
 
-def _numeric_bookkeeping(name: str, sides: tuple[np.ndarray, np.ndarray]) -> str | None:
+def _numeric_bookkeeping(name: str, sides: Sequence[np.ndarray]) -> str | None:
     """A measurement is never taken for bookkeeping on its name alone, nor only because the file is sorted by it."""
     words = _words(name)
     steps = [np.diff(side) for side in sides]

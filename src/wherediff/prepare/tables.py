@@ -70,6 +70,8 @@ def normalised(table: pd.DataFrame, categories: Collection[str] = ()) -> pd.Data
 
 
 def _typed(column: pd.Series) -> pd.Series:
+    if column.dtype == "category":
+        return _categorical(column)
     column = column.infer_objects()
     if types.is_complex_dtype(column):
         raise InputError(f"column {column.name!r} holds complex numbers; give the real and imaginary parts as columns")
@@ -105,6 +107,7 @@ def _categorical(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], levels), name=column.name)
 
 
-def categorical_columns(*tables: pd.DataFrame) -> set[str]:
-    """Return the columns that the user declared categorical."""
-    return {str(name) for table in tables for name, dtype in table.dtypes.items() if dtype == "category"}
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return the rows of tables that have the same columns. A column that any declares categorical stays so."""
+    declared = {name for table in tables for name, dtype in table.dtypes.items() if dtype == "category"}
+    return pd.concat(tables, ignore_index=True).astype(dict.fromkeys(declared, "category"))

@@ -10,6 +10,7 @@ from wherediff.scan.tallies import log_likelihood_ratio
 #: A region holds at least this many times more of one sample than of the other, as shares of each.
 MIN_FOLD = 1.5
 FOLDS = 8
+_NEAR = 0.75
 #: So few equal rows may be one row written again, which must not predict itself. More are a discrete value.
 _FEW_COPIES = 5
 
@@ -23,6 +24,7 @@ class Labels:
     original: np.ndarray  # False for the later ones of a few copies
     unit: np.ndarray  # rows that are not independent share one, and so a fold
     fold: np.ndarray
+    blocked: bool
 
     @classmethod
     def of(
@@ -35,23 +37,28 @@ class Labels:
     ) -> "Labels":
         """Weight the rows so that every stratum has the pool's share of y."""
         weight = np.ones(len(in_y)) if weight is None else weight / weight.mean()
-        if strata is not None:
-            own = (np.bincount(strata, weight * in_y) / np.bincount(strata, weight).clip(1e-300))[strata]
-            rate = np.average(in_y, weights=weight)
-            # Each row counts as the other sample does in its stratum, so a stratum with one sample drops out.
-            balanced = weight * np.where(in_y, (1 - own) / (1 - rate), own / rate)
-            weight = balanced if balanced.any() else weight
+        weight = weight if strata is None else balanced(in_y, weight, strata)
         leader, pile = distinct_rows(points)
         original = np.where(np.bincount(pile)[pile] <= _FEW_COPIES, leader[pile], np.arange(len(pile)))
         _, first, unit = np.unique(original if blocks is None else blocks, return_index=True, return_inverse=True)
         fold = np.empty(len(first), np.intp)
         fold[np.lexsort((first, in_y[first]))] = np.arange(len(first)) % FOLDS
         rate = float(np.average(in_y, weights=weight))
-        return cls(in_y, weight, weight * in_y, rate, original == np.arange(len(pile)), unit, fold[unit])
+        return cls(
+            in_y, weight, weight * in_y, rate, original == np.arange(len(pile)), unit, fold[unit], blocks is not None
+        )
 
     def levelled(self, rows: np.ndarray, rate: float) -> "Labels":
         """Return the labels as if these rows held the given share of y."""
         return replace(self, hits=np.where(rows, rate * self.weight, self.hits))
+
+
+def balanced(in_y: np.ndarray, weight: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Count each row as the other sample does in its stratum, so that a stratum with one sample drops out."""
+    own = (np.bincount(strata, weight * in_y) / np.bincount(strata, weight).clip(1e-300))[strata]
+    rate = np.average(in_y, weights=weight)
+    evened = weight * np.where(in_y, (1 - own) / (1 - rate), own / rate)
+    return evened if evened.any() else weight
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ class Excess:
 
     side: int
     background: float
-    floor: float  # the share of y at which the fold change is MIN_FOLD
+    floor: float  # the share of y that a region must reach
 
     @classmethod
     def beyond(cls, labels: Labels, side: int, rest: np.ndarray) -> "Excess":
@@ -73,7 +80,12 @@ class Excess:
         rate = labels.hits[rest].sum() / max(labels.weight[rest].sum(), 1e-300)
         return cls(side, float(np.clip(rate, *sorted((labels.rate, floor)))), floor)
 
+    def near(self, rate: float) -> "Excess":
+        """Raise the floor to most of the way from the background to this share of y."""
+        floor = self.background + _NEAR * (rate - self.background)
+        return replace(self, floor=floor) if self.side * (floor - self.floor) > 0 else self
+
     def score(self, size: np.ndarray, hits: np.ndarray, *, however_mild: bool = False) -> np.ndarray:
-        """Return the log-likelihood ratio of sets of rows, or 0 for those under the least fold change."""
+        """Return the log-likelihood ratio of sets of rows, or 0 for those short of the floor."""
         strong = self.side * (hits - size * (self.background if however_mild else self.floor)) > 0
         return np.where(strong, log_likelihood_ratio(np.maximum(size, 0), hits, self.background), 0)

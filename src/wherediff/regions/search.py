@@ -98,7 +98,10 @@ def _seeds(
         if queue:
             shortfall, _, _, observed, best = queue[0]
             rows, side = observed.view.members(observed.index[best]), 1 if observed.z[best] > 0 else -1
-            yield Seed(rows, observed.view.features, excess[side], free), float(scan.pvalues(-shortfall))
+            wanted = excess[side]
+            if labels.blocked:  # blocks differ by chance over wide areas, which would swallow a small true region
+                wanted = wanted.near(labels.hits[rows & free].sum() / labels.weight[rows & free].sum())
+            yield Seed(rows, observed.view.features, wanted, free), float(scan.pvalues(-shortfall))
 
 
 def _some(observed: Observed, chosen: np.ndarray) -> Observed:

@@ -46,7 +46,9 @@ def fields_of(cells: Cells, labels: Labels) -> Iterator[Field]:
         cell_of_row = level.parent[cells.of_row]
         rows = np.bincount(cell_of_row, labels.original, count).clip(1)
         slot = cell_of_row * FOLDS + labels.fold
-        sums = np.stack([np.bincount(slot, w, count * FOLDS).reshape(count, -1) for w in (labels.hits, labels.weight)], 1)
+        sums = np.stack(
+            [np.bincount(slot, w, count * FOLDS).reshape(count, -1) for w in (labels.hits, labels.weight)], 1
+        )
         pooled = sums.sum(axis=0)
         pooled_held_out = _share(pooled.sum(axis=1, keepdims=True) - pooled, labels.rate)
         one_row = (sums.sum(axis=2) / rows[:, None]).T

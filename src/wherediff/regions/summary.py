@@ -9,7 +9,6 @@ from scipy.special import rel_entr
 from wherediff.prepare.transform import Transform
 from wherediff.regions.boxes import Box, describe
 from wherediff.regions.extent import CellSet
-from wherediff.regions.labels import Labels
 from wherediff.regions.search import Found
 from wherediff.results.atlas import Atlas, Mosaic
 from wherediff.results.rules import Rule
@@ -50,27 +49,25 @@ def descriptions(
     }
 
 
-def effects(region: np.ndarray, sides: np.ndarray, labels: Labels, jsd: float) -> pd.DataFrame:
-    """Return each region's counts, fold changes and part of the divergence."""
-    count, in_y = len(sides), labels.in_y
-    n_x, n_y = (np.bincount(region[side] + 1, minlength=count + 1) for side in (~in_y, in_y))
-    x, y = (np.bincount(region[side] + 1, labels.weight[side], count + 1) for side in (~in_y, in_y))
-    x, y = x / x.sum(), y / y.sum()
-    bits = (rel_entr(x, (x + y) / 2) + rel_entr(y, (x + y) / 2)) / (2 * np.log(2))
+def effects(sides: np.ndarray, counts: np.ndarray, plain: np.ndarray, weighted: np.ndarray) -> pd.DataFrame:
+    """Return each region's counts, fold changes and bits.
+
+    The arrays are amounts of x and then of y, outside the regions and then in each. `weighted` evens out the strata.
+    """
+    plain = plain / plain.sum(axis=1, keepdims=True)
+    x, y = weighted / weighted.sum(axis=1, keepdims=True)
     rest = np.append(0, sides) != -sides[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        fold_change = (n_y / n_y.sum() / (n_x / n_x.sum()))[1:]
-        adjusted = y[1:] / (rest @ y) / (x[1:] / (rest @ x))
+        fold_change = plain[1, 1:] / plain[0, 1:]
+        adjusted = y[1:] * (rest @ x) / (x[1:] * (rest @ y))
     return pd.DataFrame(
         {
-            "region": np.arange(count),
+            "region": np.arange(len(sides)),
             "enriched": np.where(sides > 0, "y", "x").astype(object),
-            "n_x": n_x[1:],
-            "n_y": n_y[1:],
+            "n_x": counts[0, 1:],
+            "n_y": counts[1, 1:],
             "fold_change": fold_change,
             "adjusted_fold_change": adjusted,
-            "jsd_bits": bits[1:],
-            # The regions and the rest are a partition, whose divergence is a second lower bound.
-            "jsd_share": bits[1:] / max(jsd, bits.sum(), 1e-300),
+            "jsd_bits": (rel_entr(x, (x + y) / 2) + rel_entr(y, (x + y) / 2))[1:] / (2 * np.log(2)),
         }
     )

@@ -32,18 +32,18 @@ class Atlas:
     rules: dict[int, Rule]
     mosaics: list[Mosaic]
 
-    def assign(self, rows: Any) -> np.ndarray:
-        """Return the region of each row of an array or DataFrame, or -1."""
+    def values(self, rows: Any) -> np.ndarray:
+        """Return the features of an array or DataFrame, in the user's units."""
         table = as_table(rows, "the new rows", self.input_columns)
         numbers = {feature.column for feature in self.transform.features if feature.kind == "number"}
         table = table[table.columns.intersection(self.transform.columns)]
-        return self.locate(self.transform.values(normalised(table, set(table.columns) - numbers)))
+        return self.transform.values(normalised(table, set(table.columns) - numbers))
 
-    def locate(self, values: np.ndarray) -> np.ndarray:
-        """Return the region of each row of `Transform.values`, or -1."""
+    def locate(self, values: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
+        """Return the region of each row of `values`, or -1. A caller that has their `points` can spare the work."""
         claims = [np.full(len(values), -1), *(np.where(rule.holds(values), n, -1) for n, rule in self.rules.items())]
         if self.mosaics:
-            points = self.transform.points(values)
+            points = self.transform.points(values) if points is None else points
             for mosaic in self.mosaics:
                 nearest = search(mosaic.centres, points if mosaic.basis is None else points @ mosaic.basis, 1)[0]
                 claims.append(mosaic.regions[nearest[:, 0]])

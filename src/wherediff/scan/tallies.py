@@ -1,7 +1,6 @@
 """How much a neighbourhood leans to y under each labelling, with rows or with subjects as the unit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -56,33 +55,42 @@ class RowTally:
         return np.sqrt(rate * (1 - rate) * sizes * (n - sizes) / (n - 1))
 
 
-@dataclass(frozen=True)
 class SubjectTally:
-    """The difference between the groups' means of the root of each subject's share of rows.
+    """The correlation between the groups and the root of each subject's share of rows, within pairs or batches.
 
     The root evens out the variance, so that one subject with a large share does not decide.
     """
 
-    permutations: Permutations  # of subjects
-    subject_of_row: np.ndarray
-
-    @cached_property
-    def _to_y(self) -> np.ndarray:
-        return -self.permutations.contrasts()
+    def __init__(self, permutations: Permutations, sets: np.ndarray, subject_of_row: np.ndarray) -> None:
+        self.permutations, self._subject_of_row = permutations, subject_of_row
+        self._rows = np.bincount(subject_of_row)
+        members = sets[:, None] == np.arange(sets.max() + 1)
+        self._set_axes = (members / np.sqrt(members.sum(axis=0))).astype(np.float32)
+        labels = self._within_sets(permutations.labels().T.astype(np.float32)).T
+        self._to_y = labels * np.float32(
+            np.sqrt(permutations.degrees_of_freedom / max(np.sum(labels[:, 0] ** 2), 1e-9))
+        )
+        # The root of a count varies by about 1/4 from sampling alone, so closer agreement than that is luck.
+        self._least_variation = np.float32(np.mean(0.1 / self._rows) * permutations.degrees_of_freedom)
 
     def totals(self, cell_of_row: np.ndarray, n_cells: int) -> np.ndarray:
-        rows = np.bincount(self.subject_of_row)
-        counts = np.bincount(cell_of_row * len(rows) + self.subject_of_row, minlength=n_cells * len(rows))
-        return (counts.reshape(n_cells, -1) / rows).astype(np.float32)
+        subjects = len(self._rows)
+        counts = np.bincount(cell_of_row * subjects + self._subject_of_row, minlength=n_cells * subjects)
+        return np.divide(counts.reshape(n_cells, -1), self._rows, dtype=np.float32)
 
     def leans(self, sums: np.ndarray) -> np.ndarray:
-        return np.sqrt(sums) @ self._to_y
+        roots = self._within_sets(np.sqrt(sums))
+        roots /= np.sqrt(np.einsum("ij,ij->i", roots, roots) + self._least_variation)[:, None]
+        return roots @ self._to_y
 
     def spreads(self, sizes: np.ndarray) -> np.ndarray:
-        return np.zeros(len(sizes))
+        return np.ones(len(sizes))
 
     def surprise(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
         return _gaussian_surprise(z, self.permutations)
+
+    def _within_sets(self, values: np.ndarray) -> np.ndarray:
+        return values - (values @ self._set_axes) @ self._set_axes.T
 
 
 def log_likelihood_ratio(size: np.ndarray, hits: np.ndarray, rate: float) -> np.ndarray:
