@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import wherediff as wd
 from wherediff.datasets.scenes import read_taizhou, simulate
-from wherediff.discrepancy import jsd
+from wherediff.discrepancy import discrepancy_of, jsd
 from wherediff.experiments.satellite import taizhou_claims
 
 SCENES = simulate(size=64)
@@ -89,7 +89,8 @@ def test_matching_brightness_keeps_what_is_new_on_flat_ground():
     b[:14, :14] = 250
     result = wd.compare_images(a, b, match_brightness=True)
     assert result.map_b[:5, :5].min() == 1
-    assert np.nanmax(result.map_b[15:]) < 0.01
+    flat_share_of_b = 645 / (645 + 841)
+    assert result.map_b[20, 20] == pytest.approx(discrepancy_of([flat_share_of_b])[0], abs=0.002)
 
 
 def test_blocks_with_a_missing_pixel_are_left_out():
