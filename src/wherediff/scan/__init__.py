@@ -76,11 +76,14 @@ class Scan:
         return self.best.max(axis=0)
 
     def evidence(self, observed: Observed, kept: np.ndarray | float = 1.0) -> np.ndarray:
-        """Return each neighbourhood's evidence, were only the share `kept` of its surprise to count."""
+        """Return each neighbourhood's evidence, were its squared effect only the share `kept` of what it is."""
         kind, size_class = observed.view.kind, observed.size_class
         family = kind, (observed.z > 0).astype(int), size_class
         surprise = self.tally.surprise(observed.z.astype(float), self._largest[kind, size_class])
-        return (kept * surprise - self._chance[family]) / self._unit[family]
+        # It is the square of a t-statistic that shrinks, and with few units the surprise is only its logarithm.
+        half = self.tally.permutations.degrees_of_freedom / 2
+        surprise = half * np.log1p(kept * np.expm1(np.minimum(surprise / half, 100)))
+        return (surprise - self._chance[family]) / self._unit[family]
 
     def pvalues(self, evidence: np.ndarray | float) -> np.ndarray:
         """Adjust for having looked at every neighbourhood."""
