@@ -58,6 +58,20 @@ def find_column(frame: "pd.DataFrame | Iterable[str]", name: str) -> Any:
     raise InputError(f"there is no column {name!r}.{hint} The columns are {listed(names, 40)}")
 
 
+def choose_levels(groups: Iterable[str], column: str, levels: Sequence[str] | None) -> tuple[str, str]:
+    """Return the two groups to compare, x first: `levels`, or else the only two in sorted order."""
+    present = sorted(set(groups) - {""})
+    if levels is None:
+        if len(present) != 2:
+            fix = "; choose two with the levels option" if len(present) > 2 else ""
+            raise InputError(f"column {column!r} must hold two groups, but holds {listed(present) or 'none'}{fix}")
+        return present[0], present[1]
+    chosen = [levels] if isinstance(levels, str) else [str(level) for level in levels]
+    if len(chosen) != 2 or len(set(chosen).intersection(present)) != 2:
+        raise InputError(f"levels must be two of the groups {listed(present)}, not {listed(chosen)}")
+    return chosen[0], chosen[1]
+
+
 def shared_names(sources: Sequence[str], names: Sequence[Sequence[str]]) -> list[dict[str, str]]:
     """Map each file's names to the first spelling of the same column in any of the files."""
     known: dict[str, list[str]] = defaultdict(list)

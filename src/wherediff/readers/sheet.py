@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wherediff.checks import InputError
-from wherediff.readers.columns import find_column
+from wherediff.readers.columns import choose_levels, find_column
 from wherediff.readers.formats import read_columns, read_table, split_source
 from wherediff.readers.table import listed
 from wherediff.store import StrPath
@@ -84,7 +84,7 @@ def read_sheet(
         group = find_column(cells, group)
         pair, strata = (find_column(cells, name) if name else None for name in (pair, strata))
         file = find_column(cells, file) if file else _file_column(cells, folder)
-        chosen = _choose_levels(cells[group], group, levels)
+        chosen = choose_levels(cells[group], group, levels)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     rows = [row for row, level in enumerate(cells[group]) if level in chosen or not (level or levels)]
@@ -139,19 +139,6 @@ def _file_column(cells: dict[str, list[str]], folder: Path) -> str:
         f"none of the columns {listed(cells)} names a file that exists. Paths are relative to the sheet's folder, "
         f"{folder.absolute()}; name their column with the file option to see what is missing"
     )
-
-
-def _choose_levels(groups: list[str], column: str, levels: Sequence[str] | None) -> tuple[str, str]:
-    present = sorted(set(groups) - {""})
-    if levels is None:
-        if len(present) != 2:
-            fix = "; choose two with the levels option" if len(present) > 2 else ""
-            raise InputError(f"column {column!r} must hold two groups, but holds {listed(present) or 'none'}{fix}")
-        return present[0], present[1]
-    chosen = [levels] if isinstance(levels, str) else [str(level) for level in levels]
-    if len(chosen) != 2 or len(set(chosen).intersection(present)) != 2:
-        raise InputError(f"levels must be two of the groups {listed(present)}, not {listed(chosen)}")
-    return chosen[0], chosen[1]
 
 
 def _file_problems(sheet: Sheet) -> Iterator[str]:

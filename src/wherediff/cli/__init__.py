@@ -1,0 +1,44 @@
+"""The `wherediff` command. Nothing heavy is imported until the arguments are understood."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+from wherediff.cli.arguments import build_parser, complain
+
+DRIFT, BAD_INPUT, BUG, INTERRUPTED = 1, 2, 3, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    options = vars(build_parser().parse_args(argv))
+    try:
+        return _run(options)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        print("wherediff: this is a fault in wherediff, not in your input.", file=sys.stderr)
+        return BUG  # Python's own status would be 1, which a drift check would take for drift
+
+
+def _run(options: dict[str, Any]) -> int:
+    from wherediff.checks import InputError
+    from wherediff.cli import jobs, terminal
+
+    job, limit, quiet = getattr(jobs, options.pop("job")), options.pop("fail_above", None), options.pop("quiet", False)
+    try:
+        with terminal.showing_progress(quiet=quiet):
+            result = job(**options)
+    except InputError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except MemoryError:
+        complain("the data do not fit in this machine's memory; compare fewer rows or columns")
+        return BAD_INPUT
+    drifted = limit is not None and result.verdict != "none" and result.jsd > limit
+    if not quiet:
+        failure = [f"Drift check failed: the JSD of {result.jsd:.3g} bits is above {limit:g}."] if drifted else []
+        terminal.show(result, options["out"], failure)
+    return DRIFT if drifted else 0

@@ -1,0 +1,173 @@
+"""The command line. An option that is not given is not passed on, so the library's defaults are the only ones."""
+
+import sys
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from wherediff._version import __version__
+from wherediff.report.text import printable
+
+_EXAMPLES = """\
+examples:
+  wherediff compare before.csv after.csv --out report
+  wherediff compare penguins.csv --group sex --out report
+  wherediff images 2000.png 2003.png --out report
+
+`wherediff COMMAND --help` lists a command's options.
+"""
+_COMPARE_EXAMPLES = """\
+examples:
+  wherediff compare before.csv after.csv --out report
+  wherediff compare cells.csv --group treatment --levels control drug --out report
+  wherediff compare rest.fcs stim.fcs --keep "CD45 > 2" --exclude DNA --out report
+  wherediff compare march.parquet april.parquet --blocks user --fail-above 0.05 --out drift
+
+exit status: 0 done, 1 drift (see --fail-above), 2 bad input, 3 a fault in wherediff
+"""
+_IMAGES_EXAMPLES = """\
+examples:
+  wherediff images before.png after.png --out report
+  wherediff images 2000.tif 2003.tif --match-brightness --block 3 --out report
+"""
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+
+
+def complain(message: str) -> None:
+    """Print the one line that bad input gets."""
+    print(f"wherediff: error: {printable(message)}", file=sys.stderr)
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            formatter_class=RawDescriptionHelpFormatter, argument_default=SUPPRESS, allow_abbrev=False, **options
+        )
+
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message} (see {self.prog} --help)")
+        self.exit(2)
+
+
+def build_parser() -> ArgumentParser:
+    """Return the parser. A command's `job` names its function in `wherediff.cli.jobs`, which takes its options."""
+    parser = _Parser(
+        prog="wherediff",
+        description="Do two data sets differ, by how much, where, and in which features?",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("--version", action="version", version=f"wherediff {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, job: str, about: str, examples: str, usage: str, *options: Callable[..., None]) -> None:
+        each = commands.add_parser(
+            name, help=about, description=f"{about.capitalize()}.", epilog=examples, usage=f"%(prog)s {usage} [options]"
+        )
+        each.set_defaults(job=job)
+        for add in (*options, _run_options):
+            add(each)
+
+    command(
+        "compare",
+        "compare_tables",
+        "compare two tables, or two groups of one table's rows",
+        _COMPARE_EXAMPLES,
+        "(A B | TABLE --group COLUMN) --out DIR",
+        *(_sample_options, _selection_options, _test_options, _row_test_options, _reading_options, _paper_options),
+    )
+    command(
+        "images",
+        "compare_pictures",
+        "map what one image has more of than another",
+        _IMAGES_EXAMPLES,
+        "A B --out DIR",
+        _image_options,
+    )
+    return parser
+
+
+def _run_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--out", metavar="DIR", required=True, help="the folder for the report and the results")
+    add("--overwrite", action="store_true", help="replace files in DIR even if wherediff did not write them")
+    add("--names", nargs=2, metavar=("X", "Y"), help="what to call the two sides (default: their files or groups)")
+    add("--seed", type=int, metavar="N", help="the random seed (default: 0, so a rerun agrees)")
+    add("--threads", type=int, metavar="N", help="never changes the result (default: all allowed cores)")
+    add("-q", "--quiet", action="store_true", help="print nothing but errors")
+
+
+def _sample_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("samples").add_argument
+    add("files", nargs="+", metavar="FILE", help="CSV, TSV, Parquet, NPY, HDF5 (run.h5:/cells) or FCS")
+    add("--group", metavar="COLUMN", help="with one file, the column that tells its two samples apart")
+    add("--levels", nargs=2, metavar=("X", "Y"), help="the two groups to compare (default: the only two, sorted)")
+
+
+def _selection_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("columns and rows").add_argument
+    add("--columns", **_SEVERAL, metavar="COLUMN", help="compare only these, even if they look like identifiers")
+    add("--exclude", **_SEVERAL, metavar="COLUMN", help="leave these out")
+    add(
+        "--keep",
+        action="append",
+        metavar="CONDITION",
+        help='keep only such rows: "CD45 > 2", "18 <= age < 65" or "site == Oslo"; quote it, and repeat it for more',
+    )
+
+
+def _test_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("test").add_argument
+    add("--alpha", type=float, metavar="P", help="the chance of any finding when nothing differs (default: 0.05)")
+    add("--permutations", type=int, metavar="N", help="the smallest p-value is 1 / (N + 1) (default: 999)")
+    add("--strata", metavar="COLUMN", help="batches, within which labels are permuted")
+    add("--scale", choices=("robust", "none"), help="put columns on one scale (the default), or keep their units")
+
+
+def _row_test_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("dependent rows and drift checks").add_argument
+    add("--blocks", metavar="COLUMN", help="rows that belong together, such as one user's, and are permuted together")
+    add("--fail-above", type=_bits, metavar="BITS", help="exit 1 if the samples differ and their JSD is above BITS")
+
+
+def _reading_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading files").add_argument
+    add("--text", **_SEVERAL, metavar="COLUMN", help="columns of codes, to be categories even if they are numbers")
+    add("--missing", **_SEVERAL, metavar="VALUE", help='more values that mark a gap, such as -999 or "<LOD"')
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--decimal", choices=(".", ","), metavar="MARK", help=". or , where the numbers do not show which")
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names, where that is unclear")
+    add("--cofactor", type=float, metavar="C", help="FCS markers become arcsinh(x / C); 0 leaves them linear")
+    add("--compensate", action=BooleanOptionalAction, help="whether to apply an FCS file's spillover (default: yes)")
+
+
+def _paper_options(parser: ArgumentParser) -> None:
+    about = "Any of these makes the regions the clusters of Cazals and Lheritier, on unscaled data."
+    add = parser.add_argument_group("the published procedure", about).add_argument
+    add("--k", type=int, metavar="N", help="neighbours in the estimate (default: n^(2/3))")
+    add("--graph-k", type=int, metavar="N", help="neighbours in the landscape's graph (default: 30)")
+    add("--delta-max", type=float, metavar="BITS", help="the least discrepancy in a cluster (default: 0.1)")
+    add("--rho", type=float, metavar="BITS", help="the persistence that a peak needs (default: 0.1)")
+
+
+def _image_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("images").add_argument
+    add("files", nargs=2, metavar="IMAGE", help="PNG, JPEG or TIFF, of any two sizes")
+    add("--block", type=int, metavar="N", help="the side of the blocks that are compared, in pixels (default: 2)")
+    add("--match-brightness", action="store_true", help="first give B the brightness and contrast of A")
+    add("--k", type=int, metavar="N", help="neighbours in the estimate (default: n^(1/3))")
+
+
+def _bits(text: str) -> float:
+    """A limit that no divergence can pass would make a check that cannot fail."""
+    try:
+        if 0 <= float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"must be a number of bits from 0 to below 1, not {text!r}")

@@ -1,0 +1,113 @@
+"""The output folder. It changes only once every new file is complete, and only in files that are wherediff's."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from wherediff._version import __version__
+from wherediff.checks import InputError
+from wherediff.cli.outputs import SUMMARY
+from wherediff.readers.formats import split_source
+from wherediff.results.base import Result
+from wherediff.runtime import progress
+from wherediff.store import StrPath
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+class Folder:
+    """A place for the files that `names` lists, checked before the work starts."""
+
+    def __init__(self, path: StrPath, names: Iterable[str], inputs: Iterable[StrPath], *, overwrite: bool) -> None:
+        if not os.fspath(path):
+            raise InputError("the out option needs the name of a folder")
+        self.path = Path(path)
+        self.names = list(names)
+        try:
+            self.earlier = self._earlier_files()
+            self._check([split_source(source)[0] for source in inputs], overwrite)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def write(self, result: Result, summary: Mapping[str, Any], extra: Mapping[str, Callable[[Path], Any]]) -> None:
+        """Write the summary, the report, the result and the `extra` files, and remove the rest of an earlier run."""
+        progress.info("Writing the report")
+        content = {**summary, "settings": result.settings, "files": self.names, "wherediff": __version__}
+        text = json.dumps(_strict(content), indent=2, allow_nan=False) + "\n"
+        writers = {SUMMARY: lambda path: path.write_text(text), "report.html": result.report, "result.h5": result.save}
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".partial.", dir=self.path) as scratch:
+                for name, write in {**writers, **extra}.items():
+                    write(Path(scratch, name))
+                for name in self.earlier.difference(self.names):
+                    (self.path / name).unlink(missing_ok=True)
+                for name in self.names:
+                    Path(scratch, name).replace(self.path / name)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def _earlier_files(self) -> set[str]:
+        """Return the files here that the summary of an earlier run lists."""
+        try:
+            summary = json.loads((self.path / SUMMARY).read_bytes())
+            listed = summary["files"] if "wherediff" in summary else ()
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            return set()
+        return {path.name for path in self.path.iterdir() if path.name in listed}
+
+    def _check(self, inputs: list[Path], overwrite: bool) -> None:
+        nearest = next(path for path in (self.path.absolute(), *self.path.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"the out option needs a folder, but {nearest} is a file")
+        if not os.access(nearest, os.W_OK):
+            raise self._unwritable(f"{nearest} is read-only")
+        for name in sorted(self.earlier.union(self.names)):
+            target = self.path / name
+            if not target.exists():
+                continue
+            if any(source.exists() and target.samefile(source) for source in inputs):
+                raise InputError(f"{target} is an input, and the results would replace it; choose another out folder")
+            if target.is_dir():
+                raise self._unwritable(f"{target} is a folder")
+            if name not in self.earlier and not overwrite:
+                raise InputError(
+                    f"{target} exists, and no {SUMMARY} beside it shows that wherediff wrote it; "
+                    "choose another out folder, or give the overwrite option"
+                )
+
+    def _unwritable(self, cause: object) -> InputError:
+        return InputError(f"the results cannot be written to {self.path}: {cause}")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table in which no text is a formula to a spreadsheet."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    words = table.select_dtypes(exclude=["number", "bool"])
+    table = table.assign(**{name: column.map(_inert, na_action="ignore") for name, column in words.items()})
+    with path.open("wb") as file:
+        csv.write_csv(pa.Table.from_pandas(table.rename(columns=_inert), preserve_index=False), file)
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so they become null."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

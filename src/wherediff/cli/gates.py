@@ -1,0 +1,71 @@
+"""Pre-gates: conditions on rows, spelt as the rules of regions are."""
+
+import operator
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from wherediff.checks import InputError
+from wherediff.readers.table import listed
+
+_OPERATORS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+_CONDITION = re.compile(
+    r"""\s*(?:(?P<low>[-+]?[\d.][\d.eE+-]*)\s*(?P<from><=?)\s*)?
+    (?P<column>.+?)\s*(?P<sign><=|>=|==|!=|<|>|=)\s*(?P<value>'.*'|".*"|[^<>=\s][^<>=]*?)\s*""",
+    re.VERBOSE,
+)
+
+
+class Gate(NamedTuple):
+    column: str
+    sign: str
+    value: str
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+    def passed(self, values: pd.Series) -> np.ndarray:
+        """Return which values meet the condition. A missing one never does."""
+        try:
+            return (_OPERATORS[self.sign](values, self._bound(values)) & values.notna()).to_numpy(bool)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the keep option {str(self)!r} cannot be applied: {error}") from None
+
+    def _bound(self, values: pd.Series) -> Any:
+        if values.dtype.kind == "M":
+            return pd.Timestamp(self.value, tz=values.dt.tz)
+        if values.dtype.kind in "iuf":
+            return float(self.value)
+        if self.sign[0] in "<>":
+            raise ValueError("the column holds categories, so use == or !=")
+        if not (values == self.value).any():
+            raise ValueError(f"no row has that value. The values are {listed(values.dropna().unique())}")
+        return self.value
+
+
+def parse_gates(conditions: Iterable[str]) -> list[Gate]:
+    """Read conditions such as "CD3 > 2", "18 <= age < 65" and "site == 'Oslo' and dose != 0"."""
+    gates = []
+    for text in conditions:
+        parts = [_CONDITION.fullmatch(part) for part in re.split(r"\s+and\s+", text)]
+        for part in parts if all(parts) else [_CONDITION.fullmatch(text)]:
+            if part is None:
+                raise InputError(
+                    f'the keep option takes a condition in quotes, such as "CD3 > 2", "18 <= age < 65" or '
+                    f'"site == Oslo", not {text!r}'
+                )
+            if part["low"]:
+                gates.append(Gate(part["column"], part["from"].replace("<", ">"), part["low"]))
+            gates.append(Gate(part["column"], part["sign"], re.sub(r"""^(['"])(.*)\1$""", r"\2", part["value"])))
+    return gates

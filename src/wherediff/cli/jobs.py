@@ -1,0 +1,138 @@
+"""Files in, an output folder out. The command and the workflow both call these, with the options of docs/command.md."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import wherediff as wd
+from wherediff.checks import InputError
+from wherediff.cli.folder import Folder, write_csv
+from wherediff.cli.outputs import IMAGE_FILES, TABLE_FILES
+from wherediff.cli.samples import file_names, load_samples
+from wherediff.readers import read_image
+from wherediff.report import wording
+from wherediff.report.text import printable
+from wherediff.results.comparison import Comparison
+from wherediff.results.images import ImageComparison
+from wherediff.runtime import progress, use_threads
+from wherediff.store import StrPath
+
+_RENAMED = {"seed": "rng", "permutations": "n_resamples"}
+_COMPARING = ("alpha", "permutations", "scale", "seed", "k", "graph_k", "delta_max", "rho")
+
+
+def compare_tables(
+    files: Sequence[str],
+    out: StrPath,
+    *,
+    names: Sequence[str] | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    **options: Any,
+) -> Comparison:
+    """Compare two tables, or two groups of one table's rows, and write the results to the folder `out`."""
+    folder = Folder(out, TABLE_FILES, files, overwrite=overwrite)
+    comparing = {key: options.pop(key) for key in _COMPARING if key in options}
+    with use_threads(threads):
+        samples = load_samples(files, **options)
+        names = _distinct(names or samples.settings["names"])
+        with _naming(names, "xy"):
+            result = wd.compare(samples.x, samples.y, **samples.arguments, **_for_library(comparing))
+    left_out = [*samples.left_out, *result.left_out.itertuples(index=False)]
+    result = replace(
+        result,
+        settings=result.settings | samples.settings | {"names": names},
+        left_out=pd.DataFrame(left_out, columns=result.left_out.columns).astype({"count": int}),
+        points=result.points.assign(row=np.concatenate([samples.x.index, samples.y.index])),
+    )
+
+    named = wording.names_of(result)
+    regions = result.regions.assign(enriched_name=result.regions["enriched"].map(named))
+    points = result.points.assign(sample_name=result.points["sample"].map(named))
+    numbers = ("pvalue", "smallest_pvalue", "jsd", "jsd_interval", "jsd_knn", "n_x", "n_y")
+    summary = {
+        "verdict": result.verdict,
+        "summary": wording.headline(result),
+        **named,
+        **{name: getattr(result, name) for name in numbers},
+        "n_regions": len(regions),
+        "regions": regions,
+        "features": result.features,
+        "left_out": result.left_out,
+    }
+    folder.write(
+        result, summary, {"regions.csv": partial(write_csv, regions), "points.csv": partial(write_csv, points)}
+    )
+    return result
+
+
+def compare_pictures(
+    files: Sequence[str],
+    out: StrPath,
+    *,
+    names: Sequence[str] | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> ImageComparison:
+    """Compare two images, and write the results to the folder `out`."""
+    folder = Folder(out, IMAGE_FILES, files, overwrite=overwrite)
+    names = _distinct(names or file_names(files))
+    progress.info("Reading the images")
+    images = [read_image(file) for file in files]
+    with _naming(names, "ab"):
+        result = wd.compare_images(images[0], images[1], **_for_library(options))
+    inputs = [
+        {"file": file, "size": f"{image.shape[1]:,} by {image.shape[0]:,} pixels of {image.dtype}", "notes": []}
+        for file, image in zip(files, images, strict=True)
+    ]
+    result = replace(result, settings=result.settings | {"names": names, "inputs": inputs})
+    summary = {
+        **dict(zip(("x", "y", "n_x", "n_y"), (*names, *result.n_blocks), strict=True)),
+        "jsd": result.jsd,
+        "pvalue": None,  # overlapping blocks admit no valid test
+        "n_regions": None,
+    }
+    folder.write(
+        result,
+        summary,
+        {
+            "overlay_a.png": lambda path: _write_png(result.overlay_a, path),
+            "overlay_b.png": lambda path: _write_png(result.overlay_b, path),
+            "map_a.npy": partial(np.save, arr=result.map_a),
+            "map_b.npy": partial(np.save, arr=result.map_b),
+        },
+    )
+    return result
+
+
+def _for_library(options: dict[str, Any]) -> dict[str, Any]:
+    return {_RENAMED.get(key, key): value for key, value in options.items()}
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    if names[0] == names[1] or not all(name.strip() for name in names):
+        raise InputError(f"the names option needs two different names, not {list(names)}")
+    return [printable(name) for name in names]
+
+
+@contextmanager
+def _naming(names: Sequence[str], letters: str) -> Iterator[None]:
+    """Put a complaint of the library in the user's terms."""
+    try:
+        yield
+    except InputError as error:
+        first, space, rest = str(error).partition(" ")
+        message = {theirs: ours for ours, theirs in _RENAMED.items()}.get(first, first) + space + rest
+        raise InputError(f"comparing {names[0]} ({letters[0]}) with {names[1]} ({letters[1]}): {message}") from None
+
+
+def _write_png(overlay: np.ndarray, path: Path) -> None:
+    from PIL import Image
+
+    Image.fromarray(np.rint(overlay * 255).astype(np.uint8)).save(path, compress_level=3)

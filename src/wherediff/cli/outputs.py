@@ -1,0 +1,6 @@
+"""The files that each job writes. The workflow declares them without importing the jobs."""
+
+SUMMARY = "summary.json"
+_ALWAYS = (SUMMARY, "report.html", "result.h5")
+TABLE_FILES = (*_ALWAYS, "regions.csv", "points.csv")
+IMAGE_FILES = (*_ALWAYS, "overlay_a.png", "overlay_b.png", "map_a.npy", "map_b.npy")

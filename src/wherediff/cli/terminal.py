@@ -1,0 +1,147 @@
+"""What the command prints. Users' text reaches rich only as `Text`, which it never reads as markup."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
+
+from numba.core import event
+from rich.console import Console, RenderableType
+from rich.status import Status
+from rich.table import Column, Table
+from rich.text import Text
+
+from wherediff.report import wording
+from wherediff.report.text import printable
+from wherediff.results.base import Result
+from wherediff.results.comparison import Comparison
+from wherediff.results.images import ImageComparison
+from wherediff.runtime import progress
+
+_MOST_LINES = 12
+
+
+class _Stages(logging.Handler):
+    def __init__(self, status: Status) -> None:
+        super().__init__()
+        self.status = status
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.status.update(_text(record.getMessage()))
+
+
+class _FirstCompilation(event.Listener):
+    """numba sends this event only for code that its cache lacks."""
+
+    def __init__(self, console: Console) -> None:
+        self.unsaid = [_text("Compiling for this machine. Later runs reuse the result, if it can be cached.", "dim")]
+        self.console = console
+
+    def on_start(self, _: event.Event) -> None:
+        unsaid, self.unsaid = self.unsaid, []
+        for notice in unsaid:
+            self.console.print(notice, soft_wrap=True)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def showing_progress(*, quiet: bool) -> Iterator[None]:
+    """Say once if code is being compiled, and on a terminal show each stage on a line that then vanishes."""
+    console = Console(stderr=True, quiet=quiet)
+    with ExitStack() as stack:
+        stack.enter_context(event.install_listener("numba:compile", _FirstCompilation(console)))
+        if sys.stderr.isatty():
+            stages = _Stages(stack.enter_context(console.status("Starting", spinner="line")))
+            stack.callback(progress.setLevel, progress.level)
+            stack.callback(progress.removeHandler, stages)
+            progress.setLevel(logging.INFO)
+            progress.addHandler(stages)
+        yield
+
+
+def show(result: Result, out: str, closing: Sequence[str]) -> None:
+    """Print a result, where its report is, and any closing lines."""
+    console = Console(width=None if sys.stdout.isatty() else 10_000)  # a log keeps each statement on one line
+    with console.capture() as captured:
+        for part in _parts(result):
+            console.print(part)
+        console.print(_text(f"Report: {Path(out, 'report.html')}"), soft_wrap=True)
+        for line in closing:
+            console.print(_text(line, "bold"))
+    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    try:
+        print(text.encode(console.encoding, "backslashreplace").decode(console.encoding), flush=True)
+    except BrokenPipeError:  # as after `| head`: the job ran, and its exit status must say so
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@singledispatch
+def _parts(result: Result) -> Iterator[RenderableType]:
+    raise TypeError(f"a {type(result).__name__} cannot be shown")
+
+
+@_parts.register
+def _comparison(result: Comparison) -> Iterator[RenderableType]:
+    yield _text(wording.headline(result), "bold")
+    yield from (_text(line, "bold") for line in wording.alerts(result))
+    yield from map(_text, [wording.gist(result), wording.evidence(result), wording.effect(result), ""])
+    if len(result.regions):
+        yield from (region_table(result), "")
+    yield from map(_text, [wording.compared(result), *filter(None, [wording.procedure(result)])])
+    yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
+    yield from listing(
+        "Notes", [f"{each['file']}: {note}" for each in wording.inputs(result) for note in each["notes"]]
+    )
+    yield from (_text(wording.scope(result), "dim"), "")
+
+
+@_parts.register
+def _images(result: ImageComparison) -> Iterator[RenderableType]:
+    yield _text(wording.image_headline(result), "bold")
+    yield from map(_text, [*wording.marked(result), wording.IMAGE_SCOPE, ""])
+
+
+def region_table(result: Any) -> Table:
+    """Return a line a region."""
+    names = wording.names_of(result)
+    titles = ["Region", "Commoner in", "Times", f"Of {names['x']}", f"Of {names['y']}", "p", "Rule"]
+    table = Table(
+        *(
+            Column(_text(title), justify="left" if place in (1, 6) else "right", overflow="fold")
+            for place, title in enumerate(titles)
+        ),
+        box=None,
+        pad_edge=False,
+    )
+    for region in wording.regions(result):
+        shares = [wording.percent(region.shares[sample]) for sample in "xy"]
+        cells = [
+            region.number,
+            names[region.enriched],
+            region.times,
+            *shares,
+            wording.pvalue(region.pvalue),
+            region.rule,
+        ]
+        table.add_row(*(_text(str(cell)) for cell in cells))
+    return table
+
+
+def listing(title: str, lines: Iterable[str]) -> Iterator[Text]:
+    """Yield the first few lines under a title, or nothing if there are none."""
+    lines = list(lines)
+    if lines:
+        yield _text(f"{title}:")
+        yield from (_text(f"  {line}") for line in lines[:_MOST_LINES])
+    if len(lines) > _MOST_LINES:
+        yield _text(f"  and {len(lines) - _MOST_LINES:,} more")
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

@@ -1,0 +1,171 @@
+"""The geometry of the charts that templates/charts.html draws as inline SVG.
+
+A page can have a hundred of them. Drawn by the browser they cost no time, fit any screen, and show any script.
+Places run from 0 to 1, and paths are in a square of side 1000.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from wherediff.report.scales import Scale
+from wherediff.results.preview import Preview
+from wherediff.results.rules import Rule
+
+_MOST_LEVELS = 6
+_LAYERS = 4
+
+
+@dataclass(frozen=True)
+class Histograms:
+    """A column of numbers in "x", in "y" and perhaps in a "region", each at its own height."""
+
+    column: str
+    scale: Scale
+    outlines: dict[str, str]
+    missing: dict[str, float]
+    band: tuple[float, float] | None  # what the rule allows
+    kind = "histograms"
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A column of categories: each level's share of "x", of "y" and perhaps of a "region"."""
+
+    column: str
+    shares: dict[str, dict[str, float]]
+    kind = "bars"
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Rows as dots. A layer has a sample, whether it stands out, and a path."""
+
+    labels: Sequence[str]
+    scales: Sequence[Scale | None]
+    layers: list[tuple[str, bool, str]]
+    box: Sequence[tuple[float, float]] | None = None
+    badges: list[tuple[int, float, float]] = field(default_factory=list)
+    kind = "cloud"
+
+
+Chart = Histograms | Bars | Cloud
+
+
+def column_chart(preview: Preview, column: str, region: int | None = None, rule: Rule | None = None) -> Chart:
+    """Return a column's distribution in both samples, and in a region if one is given."""
+    values, groups = preview.values[column], _groups(preview, region)
+    if values.dtype == "category":
+        return _bars(values, groups)
+    numbers = values.to_numpy(float)
+    scale, known = Scale.of(numbers, list(groups.values())), np.isfinite(numbers)
+    places = scale.place(numbers[known])
+    counts = {name: np.histogram(places, scale.bins, (0, 1), weights=each[known])[0] for name, each in groups.items()}
+    shares = {name: counts[name] / each.sum() for name, each in groups.items()}
+    samples_top = max(shares["x"].max(), shares["y"].max())
+    outlines = {name: _outline(each, each.max() if name == "region" else samples_top) for name, each in shares.items()}
+    missing = {name: each[~known].sum() / each.sum() for name, each in groups.items()}
+    return Histograms(column, scale, outlines, missing, _band(scale, column, rule))
+
+
+def pair_chart(preview: Preview, columns: Sequence[str], region: int | None = None, rule: Rule | None = None) -> Cloud:
+    """Return two columns of numbers against each other, with a region's rows standing out."""
+    values = preview.values[list(columns)].to_numpy(float)
+    scales = [Scale.of(each, list(_groups(preview, region).values())) for each in values.T]
+    places = np.transpose([scale.place(each) for scale, each in zip(scales, values.T, strict=True)])
+    bands = [_band(scale, column, rule) for scale, column in zip(scales, columns, strict=True)]
+    box = [band or (0, 1) for band in bands] if any(bands) else None
+    marked = np.zeros(len(values), int) if region is None else np.where(preview.region == region, 0, -1)
+    return Cloud(columns, scales, list(_layers(preview, places, marked, 800, 400)), box)
+
+
+def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
+    """Return all the data on two axes, with every region standing out under its number."""
+    numeric = list(preview.values.select_dtypes("number").dropna(axis=1))
+    if len(columns) <= 2 and set(columns) <= set(numeric):
+        labels, values = list(columns), preview.values[list(columns)].to_numpy(float)
+    else:
+        labels, values = axis_names(preview, columns), preview.coordinates.astype(float)
+    regions = np.unique(preview.region[preview.region >= 0])
+    groups = [*_groups(preview, None).values(), *(preview.weight * (preview.region == each) for each in regions)]
+    scales: list[Scale | None] = [Scale.of(each, groups) for each in values.T]
+    places = np.transpose([scale.place(each) for scale, each in zip(scales, values.T, strict=True) if scale])
+    if len(scales) == 1:  # each sample gets a strip, through which its rows are spread at random
+        spread = np.random.default_rng(0).uniform(0.04, 0.46, len(places))
+        places = np.column_stack([places, spread + 0.5 * ~preview.in_y])
+        labels, scales = [labels[0], ""], [*scales, None]
+    badges: list[tuple[int, float, float]] = []
+    for region in regions:
+        own = places[preview.region == region]
+        cost = np.hypot(*(own - np.median(own, axis=0)).T)
+        for _, *taken in badges:
+            cost += np.hypot(*(own - taken).T) < 0.06
+        across, up = own[cost.argmin()]
+        badges.append((int(region), across, up))
+    marked = preview.region if len(regions) else np.zeros(len(places), int)
+    return Cloud(labels, scales, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
+
+
+def axis_names(preview: Preview, columns: Sequence[str]) -> list[str]:
+    """Name the axes of `preview.coordinates`, which are principal components unless the columns are that few."""
+    axes = preview.coordinates.shape[1]
+    if len(columns) == axes and not preview.values.isna().any(axis=None) and _levels_at_most(preview.values, 2):
+        return [f"{column}, scaled" for column in columns]
+    return [f"summary axis {number + 1}" for number in range(axes)]
+
+
+def _levels_at_most(values: pd.DataFrame, most: int) -> bool:
+    return all(len(column.cat.categories) <= most for _, column in values.select_dtypes("category").items())
+
+
+def _groups(preview: Preview, region: int | None) -> dict[str, np.ndarray]:
+    groups = {"x": preview.weight * ~preview.in_y, "y": preview.weight * preview.in_y}
+    return groups if region is None else groups | {"region": preview.weight * (preview.region == region)}
+
+
+def _bars(values: pd.Series, groups: dict[str, np.ndarray]) -> Bars:
+    levels, codes = ["(missing)", *values.cat.categories], values.cat.codes.to_numpy(int) + 1
+    shares = np.array([np.bincount(codes, each, len(levels)) / each.sum() for each in groups.values()])
+    telling = np.lexsort((-shares.max(axis=0), -np.ptp(shares, axis=0)))[:_MOST_LEVELS]
+    shown = [code for code in sorted(telling) if shares[:, code].any()]
+    table = {levels[code]: dict(zip(groups, shares[:, code], strict=True)) for code in shown}
+    if (others := np.delete(shares, shown, axis=1)).any():
+        table["(others)"] = dict(zip(groups, others.sum(axis=1), strict=True))
+    return Bars(str(values.name), table)
+
+
+def _outline(shares: np.ndarray, top: float) -> str:
+    # A bin with any row in it stays visible, or a rare population would seem absent from both samples.
+    heights = np.where(shares > 0, np.maximum(1000 * shares / (top or 1), 25), 0)
+    edges = np.linspace(0, 1000, len(shares) + 1)[1:]
+    return (
+        "M0 1000" + "".join(f"V{1000 - up:.0f}H{edge:.0f}" for up, edge in zip(heights, edges, strict=True)) + "V1000z"
+    )
+
+
+def _band(scale: Scale, column: str, rule: Rule | None) -> tuple[float, float] | None:
+    conditions = rule.conditions if rule else ()
+    cuts = [each for each in conditions if each.feature.column == column and each.feature.kind == "number"]
+    if not cuts:
+        return None
+    # On whole numbers, a line at the cut itself would run through the middle of that value's bar.
+    places = [(each.above, float(scale.place(np.floor(each.cut) + 0.5 if scale.whole else each.cut))) for each in cuts]
+    return max([0, *(at for above, at in places if above)]), min([1, *(at for above, at in places if not above)])
+
+
+def _layers(
+    preview: Preview, places: np.ndarray, marked: np.ndarray, most_faint: int, most_marked: int
+) -> Iterator[tuple[str, bool, str]]:
+    """Thin each marked group and the rest so that dots follow the samples' shares, and interleave the samples."""
+    share = preview.weight / np.bincount(preview.in_y, preview.weight)[preview.in_y.astype(int)]
+    most = np.where(marked < 0, most_faint, most_marked / (marked.max() + 1 or 1))
+    chance = most * share / np.bincount(marked + 1, share)[marked + 1]
+    shown = (np.random.default_rng(0).random(len(share)) < chance) & np.isfinite(places).all(axis=1)
+    for bold in (False, True):
+        for layer in range(2 * _LAYERS):
+            rows = np.flatnonzero(shown & ((marked >= 0) == bold) & (preview.in_y == layer % 2))[layer // 2 :: _LAYERS]
+            if len(rows):
+                dots = (f"M{1000 * across:.0f} {1000 * (1 - up):.0f}h.1" for across, up in places[rows])
+                yield "xy"[layer % 2], bold, "".join(dots)

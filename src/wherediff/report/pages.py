@@ -1,0 +1,129 @@
+"""A result's page. A new kind of result registers a function with `render`, and extends templates/page.html."""
+
+import math
+import platform
+from collections.abc import Sequence
+from functools import cache, singledispatch
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.colors import to_hex
+
+from wherediff._version import __version__
+from wherediff.checks import InputError
+from wherediff.report import charts, pictures, style, wording
+from wherediff.report.text import printable, shortened
+from wherediff.results.base import Result
+from wherediff.results.comparison import Comparison
+from wherediff.results.images import ImageComparison
+from wherediff.results.preview import Preview
+from wherediff.results.rules import Rule
+
+#: Later regions are in the table and on the map only, which bounds the page's size.
+MOST_CHARTED_REGIONS = 30
+_CHARTS_A_REGION = 3
+_CHARTED_COLUMNS = 6
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
+_SHOWN_ELSEWHERE = ("names", "inputs")
+
+
+@singledispatch
+def render(result: Result) -> str:
+    """Return the HTML of a result's report."""
+    raise InputError(f"a {type(result).__name__} has no report")
+
+
+@render.register
+def _comparison(result: Comparison) -> str:
+    preview, names, kinds = result.preview, wording.names_of(result), wording.column_kinds(result)
+    settings = dict(result.settings)
+    if settings["procedure"] == "scan":
+        del settings["delta_max"], settings["rho"]  # which only the published procedure uses
+    settings["k"] = settings["k"] or "n^(2/3)"
+    return fill(
+        "comparison.html",
+        result,
+        settings,
+        names=names,
+        kinds=kinds,
+        regions=wording.regions(result),
+        region_charts=[region_charts(preview, *each) for each in enumerate(result.rules[:MOST_CHARTED_REGIONS])],
+        column_charts=_column_charts(result),
+        map=charts.map_chart(preview, list(kinds)),
+        plots=pictures.five_plots(result, names["x"], charts.axis_names(preview, list(kinds))),
+    )
+
+
+@render.register
+def _images(result: ImageComparison) -> str:
+    return fill(
+        "images.html",
+        result,
+        result.settings | {"k": result.settings["k"] or "n^exponent"},
+        names=wording.names_of(result, "ab"),
+        views=pictures.image_views(result),
+        heat=[to_hex(shade) for shade in pictures.heat(np.linspace(0, 1, 9))],
+    )
+
+
+def fill(template: str, result: Result, settings: dict[str, Any], **context: Any) -> str:
+    """Render a template with what every page needs. `settings` are those to list."""
+    versions = {"wherediff": __version__, "Python": platform.python_version()}
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            result=result,
+            settings={key: value for key, value in settings.items() if key not in _SHOWN_ELSEWHERE},
+            versions=versions | {name: version(name) for name in _LIBRARIES},
+            **context,
+        )
+    )
+
+
+def region_charts(preview: Preview, region: int, rule: Rule) -> list[charts.Chart]:
+    """Chart the columns of a region's rule, made up to two with the clearest others, then two against each other."""
+    columns = list(dict.fromkeys([*rule.columns, *preview.values]))[: np.clip(len(rule.columns), 2, _CHARTS_A_REGION)]
+    drawn = [charts.column_chart(preview, column, region, rule) for column in columns]
+    pair = _numeric(preview, columns)[:2]
+    return drawn + ([charts.pair_chart(preview, pair, region, rule)] if len(pair) == 2 else [])
+
+
+def _column_charts(result: Comparison) -> list[charts.Chart]:
+    """Chart the clearest columns, and first any pair that differs only in how its two columns go together."""
+    preview, clear = result.preview, wording.clear_columns(result)
+    linked = clear[clear["pvalue"] > result.settings["alpha"]]
+    pairs = {frozenset(pair): pair for pair in zip(linked["feature"], linked["partner"], strict=True)}.values()
+    drawn: list[charts.Chart] = [
+        charts.pair_chart(preview, pair) for pair in pairs if len(_numeric(preview, pair)) == 2
+    ]
+    drawn = drawn[:2] + [
+        charts.column_chart(preview, column) for column in result.features["feature"][:_CHARTED_COLUMNS]
+    ]
+    return drawn[:_CHARTED_COLUMNS]
+
+
+def _numeric(preview: Preview, columns: Sequence[str]) -> list[str]:
+    numeric = set(preview.values.select_dtypes("number"))
+    return [column for column in columns if column in numeric]
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("wherediff.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+    )
+    environment.globals.update(wording=wording, style=style, isfinite=math.isfinite)
+    environment.filters.update(
+        shortened=shortened,
+        at=lambda place: f"{place:.2%}",
+        number="{:,}".format,
+        **{name: getattr(wording, name) for name in ("bits", "counted", "percent", "pvalue", "ratio")},
+    )
+    return environment

@@ -1,0 +1,106 @@
+"""The pictures that a page holds as data addresses: the paper's five plots, and images."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from PIL import Image
+
+from wherediff.report import plots
+from wherediff.report.embedding import embed
+from wherediff.report.style import INK, colour, marker, new_figure
+from wherediff.report.text import printable, shortened
+from wherediff.results.comparison import Comparison
+from wherediff.results.images import ImageComparison
+
+_MOST_PIXELS = 900
+#: The browser draws the text, so names in any script show; and the same result gives the same bytes.
+_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "wherediff", "font.size": 10}
+
+
+def five_plots(result: Comparison, name_x: str, axis_names: Sequence[str]) -> dict[str, str]:
+    """Return the plots of section 4.2 of Cazals and Lhéritier, with the result's regions as the clusters."""
+    preview, points = result.preview, result.points
+    positions = embed(preview.coordinates)
+    delta, region = points["discrepancy"].to_numpy(), points["region"].to_numpy()
+    used, in_y = np.isfinite(delta), (points["sample"] == "y").to_numpy()
+    thresholds = ("delta_max", "rho") if result.settings["procedure"] == "paper" else ()
+
+    def diagram(axes: Axes) -> None:
+        plots.plot_diagram(axes, result.diagram, **{name: result.settings[name] for name in thresholds})
+        never = axes.get_yticks()[-1]
+        for row in result.regions.dropna(subset="birth").itertuples():
+            place = row.birth, min(row.death, never)
+            axes.plot(*place, marker(row.region), color=colour(row.region), markersize=8, markeredgecolor=INK)
+            axes.annotate(str(row.region), place, xytext=(7, -10), textcoords="offset points")
+
+    def decomposition(axes: Axes) -> None:
+        plots.plot_decomposition(axes, delta[used], in_y[used], region[used], name_x=shortened(printable(name_x), 20))
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")  # clear of tall bars
+
+    def samples(axes: Axes, *arguments: Any) -> None:
+        plots.plot_samples(axes, *arguments)
+        axes.legend_ = None  # the page has the key, with room for long names
+
+    def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
+        def labelled(axes: Axes) -> None:
+            draw(axes, positions, *arguments)
+            for axis, name in zip((axes.xaxis, axes.yaxis), [*axis_names, ""], strict=False):
+                axis.set_label_text(shortened(printable(name), 36), parse_math=False)
+                axis.set_ticks([])
+
+        return labelled
+
+    return {
+        "samples": _svg(on_map(samples, preview.in_y)),
+        "discrepancy": _svg(on_map(plots.plot_discrepancy, delta[result.preview_rows])),
+        "diagram": _svg(diagram),
+        "clusters": _svg(on_map(plots.plot_clusters, preview.region)),
+        "decomposition": _svg(decomposition),
+    }
+
+
+def image_views(result: ImageComparison) -> list[dict[str, str]]:
+    """Return each image in grey, its overlay and its map, small enough for a page."""
+    small: dict[str, Any] = {}
+    for side in "ab":
+        grey, discrepancy = getattr(result, f"grey_{side}"), np.nan_to_num(getattr(result, f"map_{side}"))
+        step = -(-max(grey.shape) // _MOST_PIXELS)
+        for axis in (0, 1):  # by the maximum, so that a small marked thing survives shrinking
+            discrepancy = np.maximum.reduceat(discrepancy, np.arange(0, grey.shape[axis], step), axis)
+        small |= {f"grey_{side}": grey[::step, ::step], f"map_{side}": discrepancy}
+    shrunk = replace(result, **small)
+    sides = (shrunk.grey_a, shrunk.overlay_a, shrunk.map_a), (shrunk.grey_b, shrunk.overlay_b, shrunk.map_b)
+    return [{"grey": _webp(grey), "overlay": _webp(overlay), "map": _webp(heat(each))} for grey, overlay, each in sides]
+
+
+def heat(discrepancy: np.ndarray) -> np.ndarray:
+    """Return colours that grow steadily lighter from 0 to 1, and so need no colour vision."""
+    return matplotlib.colormaps["inferno"](discrepancy)[..., :3]
+
+
+def _svg(draw: Callable[[Axes], None]) -> str:
+    buffer = io.BytesIO()
+    with matplotlib.style.context(["default", _SVG]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure, axes = new_figure(panel=(3.9, 3.1))
+        draw(axes)
+        axes.set_title("")  # the page has its own
+        figure.savefig(buffer, format="svg", dpi=180, metadata={"Date": None, "Creator": None})
+    return _address("svg+xml", buffer)
+
+
+def _webp(pixels: np.ndarray) -> str:
+    buffer = io.BytesIO()
+    Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(buffer, "webp", quality=80, method=2)
+    return _address("webp", buffer)
+
+
+def _address(kind: str, buffer: io.BytesIO) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
