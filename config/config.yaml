@@ -1,5 +1,5 @@
 # config/README.md explains each key. A file given with --configfile is merged over this one.
-parts: [paper]
+parts: [paper, talk]
 seed: 0
 
 # Cazals and Lhéritier (2015). The paper gives neither rho nor, but for the mixtures, delta_max.
@@ -34,3 +34,12 @@ paper:
     simulated:
       data: {size: 150}
       compare: {block: 2, exponent: 0.3333333333333333, resamples: 10, match_brightness: false, batch: 250000}
+
+# Cheng (2019). config/full.yaml has the published run counts.
+talk:
+  power: {runs: 400, n_resamples: 99}
+  witness: {runs: 40}
+  moments: {runs: 3000}
+  regimes: {runs: 2000}
+  classifier: {replicas: 40, runs: 400, n_resamples: 99}
+  level: {runs: 400, n_resamples: 99}

@@ -12,7 +12,7 @@ from wherediff.experiments.fingerprint import fingerprint
 from wherediff.seeds import derive
 
 WORKFLOW = Path(str(workflow.current_basedir)).resolve().parent
-ENVIRONMENT = next(map(str, WORKFLOW.parent.glob("environment.yml")), None)
+ENVIRONMENT = str(WORKFLOW.parent / "environment.yml")
 PARTS = sorted({path.stem for path in WORKFLOW.glob("rules/*.smk")} - {"common", "gather"})
 SECTIONS = []
 
