@@ -1,0 +1,239 @@
+"""Where two groups of subjects' diffusion tensor volumes differ."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wherediff.checks import InputError, as_count, as_level
+from wherediff.cohort.profiles import (
+    group_statistics,
+    leave_one_out_accuracy,
+    spectral_embedding,
+    subject_distances,
+    witness,
+)
+from wherediff.cohort.tensor_profiles import KERNELS, tensor_profile
+from wherediff.permutations import Permutations, group_codes, pvalue, pvalues
+from wherediff.readers.nifti import TensorVolume, read_tensors, read_volume, shared_grid, write_volume
+from wherediff.readers.sheet import Sheet
+from wherediff.runtime import in_parallel, pieces, progress, use_threads
+from wherediff.seeds import Rng, as_seed
+from wherediff.store import StrPath, replacing, storable
+
+#: Roughly the brain's mean diffusivity, in mm^2/s.
+DIFFUSIVITY = 0.001
+STEP = 5
+#: Units of diffusivity lie factors of 1,000 apart, so a volume this far from the stated value is in another.
+_OTHER_UNIT = 30
+_VALUES_AT_ONCE = 1 << 20
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class TensorTest:
+    """The comparison under one kernel.
+
+    Attributes
+    ----------
+    pvalue
+        Of the hypothesis that the groups differ nowhere.
+    witness
+        (references,) The mean profile of x less that of y, after subtracting each stratum's mean. It is negative
+        where y's tensors are larger or rounder.
+    pvalues
+        (references,) Adjusted for the whole map: the chance that any unchanged reference reaches alpha is at most that.
+    distances, embedding
+        (subjects, subjects) and (subjects, 2), made without the labels.
+    accuracy
+        The share of subjects whose nearest other subject is of their group.
+    """
+
+    pvalue: float
+    witness: np.ndarray
+    pvalues: np.ndarray
+    distances: np.ndarray
+    embedding: np.ndarray
+    accuracy: float
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class TensorComparison:
+    """What `compare_tensors` found.
+
+    Attributes
+    ----------
+    tests
+        By kernel: "anisotropic" and "isotropic".
+    references
+        (references, 3) Voxel indices.
+    n_left_out
+        References that some subjects' measured voxels cover but others' do not, and that are not tested.
+    n_labellings, smallest_pvalue
+        How many splits of the subjects were used, and the least p-value that they allow.
+    anatomy, affine
+        The fractional anisotropy of the first subject of x, to draw on, and the voxel-to-world matrix.
+    """
+
+    tests: dict[str, TensorTest]
+    references: np.ndarray
+    n_left_out: int
+    subjects: tuple[str, ...]
+    in_y: np.ndarray
+    levels: tuple[str, str]
+    n_labellings: int
+    smallest_pvalue: float
+    anatomy: np.ndarray
+    affine: np.ndarray
+    settings: dict[str, Any]
+
+    def significant(self, kernel: str) -> np.ndarray:
+        """Return which references differ at the family-wise level alpha."""
+        return self.tests[kernel].pvalues <= self.settings["alpha"]
+
+    def on_grid(self, values: np.ndarray) -> np.ndarray:
+        """Return a value a reference as a volume with a voxel a step, which is NaN where nothing was tested."""
+        step = self.settings["step"]
+        volume = np.full([-(-size // step) for size in self.anatomy.shape], np.nan)
+        volume[tuple(self.references.T // step)] = values
+        return volume
+
+    def export(self, folder: StrPath) -> None:
+        """Write references.csv, and each kernel's witness and p-values as NIfTI maps that overlay the volumes."""
+        import pandas as pd
+
+        table = pd.DataFrame(self.references, columns=["i", "j", "k"])
+        table[["x", "y", "z"]] = self.references @ self.affine[:3, :3].T + self.affine[:3, 3]
+        coarse = self.affine * [*[self.settings["step"]] * 3, 1]
+        for kernel, test in self.tests.items():
+            for name, values in {f"{kernel}_witness": test.witness, f"{kernel}_pvalue": test.pvalues}.items():
+                table[name] = values
+                write_volume(Path(folder, f"{name}.nii.gz"), self.on_grid(values), coarse)
+        with replacing(Path(folder, "references.csv")) as scratch:
+            table.to_csv(scratch, index=False)
+
+
+def compare_tensors(
+    sheet: Sheet,
+    *,
+    order: str | None = None,
+    mask: StrPath | None = None,
+    step: int = STEP,
+    diffusivity: float = DIFFUSIVITY,
+    alpha: float = 0.05,
+    n_resamples: int = 9999,
+    rng: Rng = 0,
+    threads: int | None = None,
+) -> TensorComparison:
+    """Test whether and where two groups of registered tensor volumes differ, by permuting subjects.
+
+    Parameters
+    ----------
+    sheet
+        From `read_sheet`: a NIfTI file a subject, all on one grid. Permutations respect its pairs and strata.
+    order
+        The order of the six components, as for `read_tensors`.
+    mask
+        A NIfTI file on the same grid. Only voxels where it is positive are used.
+    step
+        Every `step`-th voxel of each axis is a reference.
+    diffusivity
+        A typical mean diffusivity, in the files' unit. At it, the kernel's standard deviation is 0.4 steps.
+    alpha
+        The family-wise level of each kernel's map.
+    n_resamples
+        Random splits of the subjects. A design with no more than that is enumerated in full.
+    rng, threads
+        The seed of those splits, and how many volumes to work on at once.
+
+    Returns
+    -------
+    TensorComparison
+    """
+    step, alpha, seed = as_count(step, "step", least=2, most=20), as_level(alpha), as_seed(rng)
+    if not isinstance(diffusivity, Real) or not 0 < float(diffusivity) < math.inf:
+        raise InputError(f"diffusivity must be a positive number, not {diffusivity!r}")
+    shape, affine = shared_grid(sheet.files, mask)
+    inside = read_volume(mask)[0].reshape(shape) > 0 if mask else None
+    in_y = np.array(sheet.groups) == sheet.levels[1]
+    permutations = Permutations(in_y, n_resamples, blocks=sheet.pairs, strata=sheet.strata, rng=seed)
+
+    def profile(file: Path) -> np.ndarray:
+        progress.info("Summarising %s", file)
+        volume = read_tensors(file, order=order)
+        typical = volume.typical_diffusivity()
+        if not 1 / _OTHER_UNIT < typical / diffusivity < _OTHER_UNIT:
+            raise InputError(
+                f"{file} has a typical diffusivity of {typical:.2g}, far from {diffusivity:g}; give all volumes in one "
+                "unit, and set diffusivity to a typical value in it (0.001 for mm^2/s, 1 for um^2/ms)"
+            )
+        if inside is not None:
+            volume = TensorVolume(np.where(inside, volume.components, 0), volume.steps)
+        return tensor_profile(volume, step=step, diffusivity=diffusivity)
+
+    with use_threads(threads):
+        profiles = np.array(in_parallel(profile, sheet.files))
+        covered = np.isfinite(profiles[:, 0])
+        tested = covered.all(axis=0)
+        if not tested.any():
+            raise InputError(
+                "no reference has half of the voxels around it measured in every subject "
+                f"({sheet.files[covered.sum(axis=(1, 2, 3)).argmin()]} has the fewest such); "
+                "check the registration and any mask, or lower step"
+            )
+        tests = {
+            kernel: compare_profiles(profiles[:, index, tested], permutations, sheet.pairs, sheet.strata)
+            for index, kernel in enumerate(KERNELS)
+        }
+    return TensorComparison(
+        tests=tests,
+        references=step * np.argwhere(tested),
+        n_left_out=int(np.sum(covered.any(axis=0) & ~tested)),
+        subjects=sheet.ids,
+        in_y=in_y,
+        levels=sheet.levels,
+        n_labellings=permutations.count,
+        smallest_pvalue=permutations.smallest_pvalue,
+        anatomy=read_tensors(sheet.files[in_y.argmin()], order=order).anisotropy(),
+        affine=affine,
+        settings={"step": step, "diffusivity": diffusivity, "alpha": alpha, "n_resamples": n_resamples, "seed": seed},
+    )
+
+
+def compare_profiles(
+    profiles: np.ndarray,
+    permutations: Permutations,
+    pairs: tuple[str, ...] | None = None,
+    strata: tuple[str, ...] | None = None,
+) -> TensorTest:
+    """Test (subjects, references) profiles, under the `pairs` and `strata` that `permutations` was given."""
+    distances, in_y = subject_distances(profiles), permutations.in_y
+    # No labelling changes the mean of a pair or a stratum, so it is only noise, or a confounder.
+    family = group_codes(pairs or strata or np.zeros(len(in_y)), len(in_y), "strata")
+    means = np.array([profiles[family == code].mean(axis=0) for code in range(family.max() + 1)])
+    centred = profiles - means[family]
+    return TensorTest(
+        pvalue=pvalue(group_statistics(centred, permutations)),
+        witness=witness(centred, in_y),
+        pvalues=_familywise_pvalues(centred, permutations),
+        distances=distances,
+        embedding=spectral_embedding(distances),
+        accuracy=leave_one_out_accuracy(distances, in_y, pairs),
+    )
+
+
+def _familywise_pvalues(centred: np.ndarray, permutations: Permutations) -> np.ndarray:
+    """Rank each reference's statistic among the labellings' maxima over all references.
+
+    The groups' difference over the spread of all subjects rises with Student's t, and takes one matrix product.
+    """
+    spread = np.linalg.norm(centred, axis=0)
+    standardised = centred / np.where(spread > 0, spread, 1)
+    contrasts = permutations.contrasts(dtype=np.float64).T
+    batches = pieces(permutations.count, max(1, _VALUES_AT_ONCE // len(spread)))
+    maxima = in_parallel(lambda batch: np.abs(contrasts[batch] @ standardised).max(axis=1), batches)
+    return pvalues(np.abs(contrasts[0] @ standardised), np.concatenate(maxima))

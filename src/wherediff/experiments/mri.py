@@ -1,0 +1,87 @@
+"""The claims of the diffusion MRI experiment, checked against the planted lesion and on cohorts with none."""
+
+import itertools
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from wherediff.cohort.tensor_profiles import KERNELS, tensor_profile
+from wherediff.cohort.tensors import DIFFUSIVITY, STEP, TensorComparison, compare_profiles
+from wherediff.datasets.brains import Brain, Lesion, phantom
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, within
+from wherediff.permutations import Permutations
+from wherediff.runtime import in_parallel
+from wherediff.seeds import stream
+
+_ALPHA = 0.05
+_ALARMS = ("A rejection without a lesion", "Any mark without a lesion", "Any mark out of a lesion's reach")
+
+
+def overlap(result: TensorComparison, kernel: str, lesion: Lesion) -> tuple[float, int]:
+    """Return Dice's coefficient between the marks and the lesion's references, and the marks that it cannot reach."""
+    marked = result.significant(kernel)
+    away = distance_transform_edt(~lesion.voxels)[tuple(result.references.T)]
+    inside, beyond = away == 0, away >= result.settings["step"]
+    return 2 * np.sum(marked & inside) / max(1, marked.sum() + inside.sum()), int(np.sum(marked & beyond))
+
+
+def cohort_claims(template: str, result: TensorComparison, lesion: Lesion) -> list[Claim]:
+    """Return what each kernel should show of one cohort."""
+    name, alpha, claims = f"mri: {template}", result.settings["alpha"], []
+    for kernel, test in result.tests.items():
+        case = f"{'No' if lesion.kind == 'none' else lesion.kind.capitalize()} lesion, {kernel} kernel"
+        if lesion.kind == "none" or (lesion.kind, kernel) == ("anisotropy", "isotropic"):
+            claims += [
+                at_least(name, f"{case}: the groups are not told apart, p-value", NOT_PUBLISHED, test.pvalue, alpha),
+                at_most(name, f"{case}: references marked", NOT_PUBLISHED, result.significant(kernel).sum(), 0),
+            ]
+        else:
+            dice, strays = overlap(result, kernel, lesion)
+            claims += [
+                at_most(name, f"{case}: the groups differ, p-value", NOT_PUBLISHED, test.pvalue, alpha),
+                at_least(name, f"{case}: the map overlaps the lesion, Dice", NOT_PUBLISHED, dice, 0.5),
+                at_most(name, f"{case}: marks out of the lesion's reach", NOT_PUBLISHED, strays, 0),
+                at_least(name, f"{case}: share of subjects nearest to their group", NOT_PUBLISHED, test.accuracy, 0.9),
+            ]
+    return claims
+
+
+def false_alarms(*, cohorts: int, size: int, seed: int) -> dict[tuple[str, str], int]:
+    """Count, for each kernel and each of `_ALARMS`, the cohorts of 5 + 5 subjects in which it goes off."""
+    template, permutations = phantom(size), Permutations(np.arange(10) >= 5)
+    lesion = template.ball_in_white_matter(size / 3)
+    beyond = distance_transform_edt(~lesion)[::STEP, ::STEP, ::STEP] >= STEP
+
+    def profiles(brains: list[Brain]) -> np.ndarray:
+        return np.stack([tensor_profile(brain.tensors(), step=STEP, diffusivity=DIFFUSIVITY) for brain in brains], 1)
+
+    def alarms(cohort: int) -> np.ndarray:
+        generator = stream(seed, cohort)
+        brains = [template.subject(generator) for _ in permutations.in_y]
+        healthy, sick = profiles(brains), profiles([brain.scaled(lesion, trace=1.3) for brain in brains[5:]])
+        tested, least = np.isfinite(healthy).all(axis=(0, 1)), []
+        for same, changed in zip(healthy[..., tested], sick[..., tested], strict=True):
+            null, planted = (compare_profiles(rows, permutations) for rows in (same, np.vstack([same[:5], changed])))
+            least += [null.pvalue, null.pvalues.min(), planted.pvalues[beyond[tested]].min(initial=1)]
+        return np.less_equal(least, _ALPHA)
+
+    counts = np.sum(in_parallel(alarms, range(cohorts)), axis=0).tolist()
+    return dict(zip(itertools.product(KERNELS, _ALARMS), counts, strict=True))
+
+
+def level_claims(counts: dict[tuple[str, str], int], cohorts: int) -> list[Claim]:
+    """Return the claims that the rates of false alarms lie within the central 99.9% binomial limits."""
+    from scipy.stats import binom
+
+    low, high = np.array(binom.interval(0.999, cohorts, _ALPHA)) / cohorts
+    return [
+        within(
+            "mri: level",
+            f"{alarm}, {kernel} kernel: share of {cohorts} cohorts",
+            NOT_PUBLISHED,
+            count / cohorts,
+            0 if alarm == _ALARMS[-1] else low,  # a true difference raises the bar for the rest of the map
+            high,
+        )
+        for (kernel, alarm), count in counts.items()
+    ]
