@@ -25,6 +25,7 @@ _CONDITION = re.compile(
     (?P<column>.+?)\s*(?P<sign><=|>=|==|!=|<|>|=)\s*(?P<value>'.*'|".*"|[^<>=\s][^<>=]*?)\s*""",
     re.VERBOSE,
 )
+_AND = re.compile(r"""\s+and\s+(?=[^'"]*(?:(?:'[^']*'|"[^"]*")[^'"]*)*$)""")  # outside quotes
 
 
 class Gate(NamedTuple):
@@ -58,7 +59,7 @@ def parse_gates(conditions: Iterable[str]) -> list[Gate]:
     """Read conditions such as "CD3 > 2", "18 <= age < 65" and "site == 'Oslo' and dose != 0"."""
     gates = []
     for text in conditions:
-        parts = [_CONDITION.fullmatch(part) for part in re.split(r"\s+and\s+", text)]
+        parts = [_CONDITION.fullmatch(part) for part in _AND.split(text)]
         for part in parts if all(parts) else [_CONDITION.fullmatch(text)]:
             if part is None:
                 raise InputError(

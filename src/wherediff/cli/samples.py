@@ -13,6 +13,7 @@ from wherediff.cli.gates import parse_gates
 from wherediff.prepare.screening import LeftOut
 from wherediff.readers import Table, align, find_column, read_columns, read_table
 from wherediff.readers.columns import choose_levels, find_name
+from wherediff.readers.formats import split_source
 from wherediff.readers.table import listed
 from wherediff.runtime import progress
 
@@ -106,10 +107,9 @@ def load_samples(
 
 def file_names(files: Sequence[str]) -> list[str]:
     """Name two files by the shortest ends of their paths that tell them apart."""
-    paths = [Path(file).absolute().parts for file in files]
-    within_file = max(file.partition(":/")[2].count("/") + 2 if ":/" in file else 1 for file in files)
-    for depth in range(within_file, max(map(len, paths)) + 1):
-        names = [str(Path(*parts[-depth:])) for parts in paths]
+    sources = [(path.absolute().parts, dataset and f":{dataset}") for path, dataset in map(split_source, files)]
+    for depth in range(1, max(len(parts) for parts, _ in sources) + 1):
+        names = [f"{Path(*parts[-depth:])}{dataset}" for parts, dataset in sources]
         if names[0] != names[1]:
             return names
     return [f"{Path(files[0]).name} ({turn})" for turn in ("first", "second")]

@@ -13,6 +13,7 @@ import pandas as pd
 from wherediff.report.scales import Scale
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
+from wherediff.seeds import stream
 
 _MOST_LEVELS = 6
 _LAYERS = 4
@@ -41,11 +42,12 @@ class Bars:
 
 @dataclass(frozen=True)
 class Cloud:
-    """Rows as dots. A layer has a sample, whether it stands out, and a path."""
+    """Rows as dots. A layer has a sample, a group (-1 for the faint rest) and a path."""
 
     labels: Sequence[str]
-    scales: Sequence[Scale | None]
-    layers: list[tuple[str, bool, str]]
+    scales: Sequence[Scale]  # across, and up unless height means nothing
+    places: np.ndarray
+    layers: list[tuple[str, int, str]]
     box: Sequence[tuple[float, float]] | None = None
     badges: list[tuple[int, float, float]] = field(default_factory=list)
     kind = "cloud"
@@ -78,24 +80,25 @@ def pair_chart(preview: Preview, columns: Sequence[str], region: int | None = No
     bands = [_band(scale, column, rule) for scale, column in zip(scales, columns, strict=True)]
     box = [band or (0, 1) for band in bands] if any(bands) else None
     marked = np.zeros(len(values), int) if region is None else np.where(preview.region == region, 0, -1)
-    return Cloud(columns, scales, list(_layers(preview, places, marked, 800, 400)), box)
+    return Cloud(
+        columns, scales, places, list(_layers(preview, places, marked, 800, 800 if region is None else 400)), box
+    )
 
 
 def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
     """Return all the data on two axes, with every region standing out under its number."""
-    numeric = list(preview.values.select_dtypes("number").dropna(axis=1))
-    if len(columns) <= 2 and set(columns) <= set(numeric):
+    if len(columns) <= 2 and set(columns) <= set(preview.values.select_dtypes("number").dropna(axis=1)):
         labels, values = list(columns), preview.values[list(columns)].to_numpy(float)
     else:
-        labels, values = axis_names(preview, columns), preview.coordinates.astype(float)
+        values = preview.coordinates.astype(float)
+        labels = [f"summary axis {number + 1}" for number in range(values.shape[1])]
     regions = np.unique(preview.region[preview.region >= 0])
     groups = [*_groups(preview, None).values(), *(preview.weight * (preview.region == each) for each in regions)]
-    scales: list[Scale | None] = [Scale.of(each, groups) for each in values.T]
-    places = np.transpose([scale.place(each) for scale, each in zip(scales, values.T, strict=True) if scale])
+    scales = [Scale.of(each, groups) for each in values.T]
+    places = np.transpose([scale.place(each) for scale, each in zip(scales, values.T, strict=True)])
     if len(scales) == 1:  # each sample gets a strip, through which its rows are spread at random
-        spread = np.random.default_rng(0).uniform(0.04, 0.46, len(places))
-        places = np.column_stack([places, spread + 0.5 * ~preview.in_y])
-        labels, scales = [labels[0], ""], [*scales, None]
+        spread = stream(0, "strips").uniform(0.04, 0.46, len(places))
+        places, labels = np.column_stack([places, spread + 0.5 * ~preview.in_y]), [labels[0], ""]
     badges: list[tuple[int, float, float]] = []
     for region in regions:
         own = places[preview.region == region]
@@ -105,19 +108,7 @@ def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
         across, up = own[cost.argmin()]
         badges.append((int(region), across, up))
     marked = preview.region if len(regions) else np.zeros(len(places), int)
-    return Cloud(labels, scales, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
-
-
-def axis_names(preview: Preview, columns: Sequence[str]) -> list[str]:
-    """Name the axes of `preview.coordinates`, which are principal components unless the columns are that few."""
-    axes = preview.coordinates.shape[1]
-    if len(columns) == axes and not preview.values.isna().any(axis=None) and _levels_at_most(preview.values, 2):
-        return [f"{column}, scaled" for column in columns]
-    return [f"summary axis {number + 1}" for number in range(axes)]
-
-
-def _levels_at_most(values: pd.DataFrame, most: int) -> bool:
-    return all(len(column.cat.categories) <= most for _, column in values.select_dtypes("category").items())
+    return Cloud(labels, scales, places, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
 
 
 def _groups(preview: Preview, region: int | None) -> dict[str, np.ndarray]:
@@ -157,15 +148,15 @@ def _band(scale: Scale, column: str, rule: Rule | None) -> tuple[float, float] |
 
 def _layers(
     preview: Preview, places: np.ndarray, marked: np.ndarray, most_faint: int, most_marked: int
-) -> Iterator[tuple[str, bool, str]]:
+) -> Iterator[tuple[str, int, str]]:
     """Thin each marked group and the rest so that dots follow the samples' shares, and interleave the samples."""
     share = preview.weight / np.bincount(preview.in_y, preview.weight)[preview.in_y.astype(int)]
     most = np.where(marked < 0, most_faint, most_marked / (marked.max() + 1 or 1))
     chance = most * share / np.bincount(marked + 1, share)[marked + 1]
-    shown = (np.random.default_rng(0).random(len(share)) < chance) & np.isfinite(places).all(axis=1)
-    for bold in (False, True):
+    shown = (stream(0, "thinning").random(len(share)) < chance) & np.isfinite(places).all(axis=1)
+    for group in np.unique(marked):
         for layer in range(2 * _LAYERS):
-            rows = np.flatnonzero(shown & ((marked >= 0) == bold) & (preview.in_y == layer % 2))[layer // 2 :: _LAYERS]
+            rows = np.flatnonzero(shown & (marked == group) & (preview.in_y == layer % 2))[layer // 2 :: _LAYERS]
             if len(rows):
                 dots = (f"M{1000 * across:.0f} {1000 * (1 - up):.0f}h.1" for across, up in places[rows])
-                yield "xy"[layer % 2], bold, "".join(dots)
+                yield "xy"[layer % 2], int(group), "".join(dots)

@@ -39,7 +39,7 @@ def render(result: Result) -> str:
 @render.register
 def _comparison(result: Comparison) -> str:
     preview, names, kinds = result.preview, wording.names_of(result), wording.column_kinds(result)
-    settings = dict(result.settings)
+    overview, settings = charts.map_chart(preview, list(kinds)), dict(result.settings)
     if settings["procedure"] == "scan":
         del settings["delta_max"], settings["rho"]  # which only the published procedure uses
     settings["k"] = settings["k"] or "n^(2/3)"
@@ -52,8 +52,8 @@ def _comparison(result: Comparison) -> str:
         regions=wording.regions(result),
         region_charts=[region_charts(preview, *each) for each in enumerate(result.rules[:MOST_CHARTED_REGIONS])],
         column_charts=_column_charts(result),
-        map=charts.map_chart(preview, list(kinds)),
-        plots=pictures.five_plots(result, names["x"], charts.axis_names(preview, list(kinds))),
+        map=overview,
+        plots=pictures.five_plots(result, names["x"], overview),
     )
 
 
@@ -93,9 +93,9 @@ def region_charts(preview: Preview, region: int, rule: Rule) -> list[charts.Char
 
 
 def _column_charts(result: Comparison) -> list[charts.Chart]:
-    """Chart the clearest columns, and first any pair that differs only in how its two columns go together."""
+    """Chart the clearest columns, after any pair whose changed link is what makes a difference diffuse."""
     preview, clear = result.preview, wording.clear_columns(result)
-    linked = clear[clear["pvalue"] > result.settings["alpha"]]
+    linked = clear[(clear["pvalue"] > result.settings["alpha"]) & (result.verdict == "diffuse")]
     pairs = {frozenset(pair): pair for pair in zip(linked["feature"], linked["partner"], strict=True)}.values()
     drawn: list[charts.Chart] = [
         charts.pair_chart(preview, pair) for pair in pairs if len(_numeric(preview, pair)) == 2

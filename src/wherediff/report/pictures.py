@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from PIL import Image
 
 from wherediff.report import plots
-from wherediff.report.embedding import embed
-from wherediff.report.style import INK, colour, marker, new_figure
+from wherediff.report.charts import Cloud
+from wherediff.report.style import GREY, INK, colour, marker, new_figure
 from wherediff.report.text import printable, shortened
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
@@ -24,16 +24,16 @@ _MOST_PIXELS = 900
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "wherediff", "font.size": 10}
 
 
-def five_plots(result: Comparison, name_x: str, axis_names: Sequence[str]) -> dict[str, str]:
+def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
     """Return the plots of section 4.2 of Cazals and Lhéritier, with the result's regions as the clusters."""
     preview, points = result.preview, result.points
-    positions = embed(preview.coordinates)
     delta, region = points["discrepancy"].to_numpy(), points["region"].to_numpy()
     used, in_y = np.isfinite(delta), (points["sample"] == "y").to_numpy()
     thresholds = ("delta_max", "rho") if result.settings["procedure"] == "paper" else ()
 
     def diagram(axes: Axes) -> None:
         plots.plot_diagram(axes, result.diagram, **{name: result.settings[name] for name in thresholds})
+        axes.locator_params("x", nbins=4)
         never = axes.get_yticks()[-1]
         for row in result.regions.dropna(subset="birth").itertuples():
             place = row.birth, min(row.death, never)
@@ -48,10 +48,16 @@ def five_plots(result: Comparison, name_x: str, axis_names: Sequence[str]) -> di
         plots.plot_samples(axes, *arguments)
         axes.legend_ = None  # the page has the key, with room for long names
 
+    def discrepancy(axes: Axes, positions: np.ndarray) -> None:
+        axes.scatter(
+            positions[:, 0], positions[:, 1], s=4, color=GREY, alpha=0.3, linewidths=0, rasterized=True
+        )  # or 0 would be blank
+        plots.plot_discrepancy(axes, positions, delta[result.preview_rows])
+
     def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
         def labelled(axes: Axes) -> None:
-            draw(axes, positions, *arguments)
-            for axis, name in zip((axes.xaxis, axes.yaxis), [*axis_names, ""], strict=False):
+            draw(axes, chart.places, *arguments)
+            for axis, name in zip((axes.xaxis, axes.yaxis), chart.labels, strict=True):
                 axis.set_label_text(shortened(printable(name), 36), parse_math=False)
                 axis.set_ticks([])
 
@@ -59,7 +65,7 @@ def five_plots(result: Comparison, name_x: str, axis_names: Sequence[str]) -> di
 
     return {
         "samples": _svg(on_map(samples, preview.in_y)),
-        "discrepancy": _svg(on_map(plots.plot_discrepancy, delta[result.preview_rows])),
+        "discrepancy": _svg(on_map(discrepancy)),
         "diagram": _svg(diagram),
         "clusters": _svg(on_map(plots.plot_clusters, preview.region)),
         "decomposition": _svg(decomposition),

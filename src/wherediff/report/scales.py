@@ -41,6 +41,9 @@ class Scale:
             knee = 10 ** np.floor(np.log10(np.quantile(np.abs(levels[levels != 0]), 0.1)))
             if high - low > 10 * max(knee, min(abs(low), abs(high)) * (low * high > 0)):
                 return cls(low, high, _BINS, knee)
+        margin = (high - low) / 20
+        shown = values[(values >= low - margin) & (values <= high + margin)]
+        low, high = shown.min(), shown.max()
         # Rounded values would fall unevenly into bins that are not a whole number of their steps wide.
         usual = levels[counts >= np.median(counts)] if len(levels) > _BINS else levels
         step = max(np.diff(usual).min(), (high - low) * 1e-6)

@@ -1,0 +1,233 @@
+"""`wherediff compare` as a user meets it."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wherediff as wd
+
+PAIR = ("compare", "before.csv", "after.csv")
+
+
+def contents(folder="out"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_two_files_give_the_librarys_answer_in_every_output(run, tables):
+    done = run(*PAIR, plots=True)
+    expected = wd.compare(tables["before"], tables["after"])
+    summary, saved = done.summary, wd.load("out/result.h5")
+    assert (done.status, done.errors) == (0, [])
+    assert sorted(contents()) == ["points.csv", "regions.csv", "report.html", "result.h5", "summary.json"]
+    assert (summary["pvalue"], summary["n_x"], summary["n_y"]) == (expected.pvalue, 300, 300)
+    assert summary["jsd"] == pytest.approx(expected.jsd, abs=1e-3)
+    assert summary["n_regions"] == len(expected.regions) == len(pd.read_csv("out/regions.csv")) > 0
+    assert pd.read_csv("out/points.csv")["region"].tolist() == expected.points["region"].tolist()
+    assert done.out.startswith("before.csv and after.csv differ in")
+    for said in (expected.regions["description"][0], "'cell_id': an identifier", "batch as categories"):
+        assert said in done.out
+    assert "two files, not two conditions" in done.out
+    assert "\x1b" not in done.out
+    saved.report("again.html")
+    assert Path("again.html").read_bytes() == contents()["report.html"]
+
+
+def test_a_rerun_agrees_whatever_the_threads_and_records_its_seed(run):
+    assert run(*PAIR, "--seed", 7, "--threads", 1).summary["settings"]["seed"] == 7
+    run(*PAIR, "--seed", 7, "--threads", 2, out="second")
+    run(*PAIR, "--seed", 8, out="third")
+    for name in ("summary.json", "points.csv", "report.html"):
+        assert contents()[name] == contents("second")[name] != contents("third")[name]
+
+
+def test_swapping_the_files_flips_the_ratio_and_names_the_same_file(run):
+    for files, side, fold_change in ((PAIR[1:], "y", np.inf), (PAIR[:0:-1], "x", 0)):
+        summary = run("compare", *files).summary
+        first = pd.read_csv("out/regions.csv").iloc[0]
+        assert (first["enriched"], first["enriched_name"], first["fold_change"]) == (side, "after.csv", fold_change)
+        assert summary["regions"][0]["fold_change"] == (None if side == "y" else 0)
+        assert "Found only in after.csv" in Path("out/report.html").read_text()
+
+
+def test_points_lead_back_to_the_files_rows_through_groups_gates_and_gaps(run, tables):
+    table = pd.concat([tables["trial"], tables["after"].assign(arm="new")]).sample(frac=1, random_state=0)
+    table = table.reset_index(drop=True)
+    blank = table.query("arm == 'new' and batch == 'A' and CD3 < 8").index[0]
+    table.loc[blank, "CD69"] = np.nan
+    table.to_csv("all.csv", index=False)
+    done = run("compare", "all.csv", "--group", "ARM", "--levels", "placebo", "new", "--keep", "batch == A")
+    points = pd.read_csv("out/points.csv")
+    assert sorted(points["row"]) == table.query("arm in ('placebo', 'new') and batch == 'A'").index.tolist()
+    assert points["sample_name"].tolist() == table["arm"][points["row"]].tolist()
+    assert points["row"][points["discrepancy"].isna()].tolist() == [blank]
+    planted = (table["CD3"] + table["CD19"] > 15)[points["row"]].to_numpy()
+    assert np.mean(points["region"][planted] >= 0) > 0.9
+    assert points["discrepancy"][planted].min() > points["discrepancy"].median()
+    dropped = sum(entry["count"] for entry in done.summary["left_out"] if entry["kind"] == "rows")
+    assert dropped + done.summary["n_x"] + done.summary["n_y"] == len(table)
+    assert "1 row of new: 'CD69' holds a missing or infinite value" in done.out
+
+
+def test_a_version_column_is_stated_first_and_causes_no_alarm(run, tables):
+    tables["before"][::2].assign(model="v1 in y").to_csv("a.csv", index=False)
+    tables["before"][1::2].assign(model="v2").to_csv("b.csv", index=False)
+    done = run("compare", "a.csv", "b.csv", "--fail-above", 0, plots=True)
+    assert (done.status, done.summary["verdict"], done.summary["regions"]) == (0, "none", [])
+    assert done.out.splitlines()[1].startswith("Column 'model' is always 'v1 in y' in a.csv and 'v2' in b.csv.")
+    page = Path("out/report.html").read_text()
+    assert page.index("It alone tells them apart") < page.index("Could it be chance?")
+    regions = pd.read_csv("out/regions.csv")
+    assert regions.empty
+    assert {"region", "fold_change", "description"} < set(regions)
+
+
+def test_the_drift_check_fails_only_above_its_limit(run):
+    jsd = run(*PAIR, "--fail-above", 0.9).summary["jsd"]
+    assert run(*PAIR, "--fail-above", jsd * 1.01, "--quiet")[:2] == (0, "")
+    failed = run(*PAIR, "--fail-above", jsd * 0.99)
+    assert failed.status == 1
+    assert "Drift check failed" in failed.out
+    assert run(*PAIR, "--fail-above", 0, "--alpha", 0.001, "--permutations", 99).status == 0
+
+
+def test_a_design_that_can_find_nothing_says_so(run, tables):
+    for name, users in (("before", ["1", "01", "001"]), ("after", ["2", "02", "002"])):
+        tables[name].assign(user=users * 100).to_csv(f"{name}.csv", index=False)
+    done = run(*PAIR, "--blocks", "user")
+    assert done.summary["smallest_pvalue"] in (0.05, 0.1)  # 20 splits of 3 against 3
+    done = run(*PAIR, "--blocks", "user", "--alpha", 0.01)
+    assert "No difference could have been found: the smallest p-value" in done.out
+    assert "No difference could have been found" in Path("out/report.html").read_text()
+
+
+def test_options_reach_the_comparison(run, tables):
+    tables["before"].assign(code=np.arange(300) % 30).to_csv("before.csv", index=False)
+    tables["after"].assign(code=np.arange(300) % 30).to_csv("after.csv", index=False)
+    options = ("--strata", "batch", "--permutations", 99, "--columns", "cd3,cd19", "code", "--text", "code")
+    done = run(*PAIR, *options, "--k", 9, "--rho", 0.2, "--names", "old", "new", plots=True)
+    assert {row["feature"] for row in done.summary["features"]} == {"CD3", "CD19", "code"}
+    assert done.summary["smallest_pvalue"] == 0.01
+    assert done.summary["settings"]["strata"] == "batch"
+    assert "300 rows of old with 300 of new in 3 columns: code as categories" in done.out
+    assert "k = 9, graph_k = 30, delta_max = 0.1 and rho = 0.2" in done.out
+
+
+def test_a_level_that_one_file_lacks_is_a_region_and_sizes_may_be_unequal(run, tables):
+    tables["before"][:50].to_csv("a.csv", index=False)
+    tables["before"][100:].assign(batch=["A", "B", "C", "C"] * 50).to_csv("b.csv", index=False)
+    assert "batch == 'C'" in run("compare", "a.csv", "b.csv").summary["regions"][0]["description"]
+
+
+def test_users_text_stays_text(run, tables):
+    column, level = "=SUM(A1)<script>$\\bad{$[bold]\x1b[2J", "@[/red]<b>$\\x^^$\x07日本"
+    both = pd.concat([tables["before"].assign(arm="-cmd|x"), tables["after"].assign(arm=level)])
+    both[["CD3", "arm"]].rename(columns={"CD3": column}).to_csv("<i>.csv", index=False)
+    done = run("compare", "<i>.csv", "--group", "arm", plots=True)
+    assert done.errors == []
+    assert "=SUM(A1)<script>$\\bad{$[bold]\\x1b[2J >" in done.out
+    assert "@[/red]<b>$\\x^^$\\x07日本" in done.out
+    page = Path("out/report.html").read_text()
+    assert "=SUM(A1)&lt;script&gt;" in page
+    assert not any(markup in page for markup in ("<script", "<b>$", "<i>.csv"))
+    assert not set("\x1b\x07") & set(done.out + page)
+    for name in ("regions.csv", "points.csv"):
+        cells = [cell for row in csv.reader(Path("out", name).read_text().splitlines()) for cell in row]
+        assert any(cell.startswith("'@") for cell in cells)
+        assert not any(cell.startswith(("=", "@", "-cmd")) for cell in cells)
+    assert done.summary["regions"][0]["description"].startswith(column)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("before.csv nowhere.csv", "nowhere.csv: no such file"),
+        ("before.csv", "give two files, or one file and the group option"),
+        ("before.csv after.csv --group batch", "give two files, or one file and the group option"),
+        ("before.csv after.csv --levels A B", "needs the group option"),
+        ("trial.csv --group arms", "Did you mean 'arm'?"),
+        ("trial.csv --group arm", "'high dose', 'low dose', 'placebo'; choose two with the levels option"),
+        ("trial.csv --group batch --levels A Z", "levels must be two of the groups 'A', 'B'"),
+        ("trial.csv --group batch --columns batch CD3", "cannot also be compared"),
+        ("trial.csv --group batch --strata batch", "cannot also be blocks or strata"),
+        ("before.csv trial.csv --columns arm", "'arm' of trial.csv cannot be used: not in before.csv"),
+        ("before.csv after.csv --exclude CD33", "Did you mean 'CD3'?"),
+        ("before.csv after.csv --text batches", "Did you mean 'batch'?"),
+        ("before.csv after.csv --columns CD3 --exclude CD3", "no column is left"),
+        ("before.csv after.csv --keep CD3", "takes a condition in quotes"),
+        ("before.csv after.csv --keep CD3>8", "no row of before.csv is left"),
+        ("before.csv after.csv --keep CD3>high", "'CD3 > high' cannot be applied"),
+        ("before.csv after.csv --keep batch>A", "use == or !="),
+        ("before.csv after.csv --keep batch!=a", "no row has that value"),
+        ("before.csv after.csv --keep cell_id<1", "before.csv (x) with after.csv (y): x has 1 complete rows"),
+        ("before.csv after.csv --alpha 5", "alpha must be a number between 0 and 1"),
+        ("before.csv after.csv --seed -1", "seed must be at least 0"),
+        ("before.csv after.csv --threads 0", "threads must be at least 1"),
+        ("before.csv after.csv --permutations 99999999", "permutations is 99999999, but can be at most"),
+        ("before.csv after.csv --fail-above nan", "must be a number of bits"),
+        ("before.csv after.csv --names a a", "two different names"),
+        ("before.csv after.csv --encoding klingon", "klingon"),
+        ("before.csv after.csv --colums CD3", "unrecognized arguments: --colums"),
+        ("before.csv \x1b[2J.csv", "\\x1b[2J.csv: no such file"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_no_trace(run, arguments, message):
+    done = run("compare", *arguments.split())
+    assert (done.status, done.out, len(done.errors)) == (2, "", 1)
+    assert message in done.errors[0]
+    assert not Path("out").exists()
+
+
+def test_an_empty_column_against_two_rows_is_named(run, tables):
+    tables["after"][:2].assign(CD45=np.nan).to_csv("after.csv", index=False)
+    assert "Column 'CD45' is empty in after.csv only" in run(*PAIR).out
+
+
+def test_neither_bad_input_nor_a_failure_harms_an_earlier_result(run, tables, monkeypatch):
+    run(*PAIR)
+    good = contents()
+    Path("stray.csv").write_text(Path("after.csv").read_text() + "1,2,about 3,4,300,A\n")
+    assert "line 302" in run("compare", "before.csv", "stray.csv").errors[0]
+    for failure, status in ((OSError("disk full"), 2), (KeyboardInterrupt(), 130), (ZeroDivisionError(), 3)):
+
+        def fail(*_, failure=failure):
+            raise failure
+
+        monkeypatch.setattr("wherediff.cli.jobs.write_csv", fail)
+        assert run(*PAIR, "--seed", 1).status == status
+    assert contents() == good
+
+
+def test_files_that_wherediff_did_not_write_are_safe(run):
+    Path("points.csv").write_bytes(mine := Path("after.csv").read_bytes())
+    assert "points.csv exists" in run(*PAIR, out=".").errors[0]
+    assert "is an input" in run("compare", "before.csv", "points.csv", "--overwrite", out=".").errors[0]
+    assert "is a file" in run(*PAIR, out="points.csv/report").errors[0]
+    assert Path("points.csv").read_bytes() == mine
+    assert run(*PAIR, "--overwrite", out=".").status == 0
+    assert Path("points.csv").read_bytes() != mine
+
+
+def test_penguins_by_sex(run, real_data):
+    done = run("compare", real_data / "penguins/penguins.csv", "--group", "sex")
+    assert (done.summary["x"], done.summary["n_x"], done.summary["n_y"]) == ("female", 165, 168)
+    assert "11 rows: 'sex' holds a missing value" in done.out
+    rules = [region["description"] for region in done.summary["regions"] if region["enriched_name"] == "male"]
+    assert any("body_mass_g >" in rule or "bill_depth_mm >" in rule for rule in rules)
+
+
+def test_red_against_white_wine(run, real_data):
+    summary = run("compare", *(real_data / f"wine_quality/{name}.csv" for name in ("red", "white"))).summary
+    rules = [region["description"] for region in summary["regions"] if region["enriched_name"] == "white.csv"]
+    assert "total_sulfur_dioxide >" in rules[0]
+
+
+def test_stimulated_b_cells_are_found_without_their_labels(run, real_data):
+    file = real_data / "bodenmiller_celltypes/cells.csv.gz"
+    done = run("compare", file, "--group", "Treatment", "--levels", "reference", "BCR/FcR-XL", "--exclude", "Cells")
+    points = pd.read_csv("out/points.csv")
+    b_cell = pd.read_csv(file)["Cells"].str.startswith("igm")[points["row"]].to_numpy()
+    stimulated = [region["region"] for region in done.summary["regions"] if "pS6 >" in region["description"]]
+    assert max(b_cell[points["region"] == number].mean() for number in stimulated) > 0.8

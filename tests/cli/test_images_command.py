@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import wherediff as wd
+
+
+@pytest.fixture
+def images(tables):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(60, 120, (*shape, 3), np.uint8) for shape in ((30, 40), (36, 32)))
+    b[5:17, 5:17] += 130
+    Image.fromarray(a).save("a.png")
+    Image.fromarray(b).save("b.tif")
+    return a, b
+
+
+def test_images_of_unequal_sizes_give_overlays_and_maps(run, images):
+    done, expected = (
+        run("images", "a.png", "b.tif", "--block", 3, "--seed", 4),
+        wd.compare_images(*images, block=3, rng=4),
+    )
+    assert (done.summary["jsd"], done.summary["pvalue"], done.summary["n_x"]) == (expected.jsd, None, 28 * 38)
+    np.testing.assert_array_equal(np.load("out/map_a.npy"), expected.map_a)
+    np.testing.assert_array_equal(np.load("out/map_b.npy"), expected.map_b)
+    np.testing.assert_allclose(np.asarray(Image.open("out/overlay_b.png")) / 255, expected.overlay_b, atol=0.002)
+    assert np.asarray(Image.open("out/overlay_b.png"))[10, 10].tolist() == [255, 0, 0]
+    assert "There is no p-value" in done.out
+    assert Path("out/report.html").read_text().count("data:image/webp") == 6
+
+
+def test_a_run_removes_what_an_earlier_one_wrote_and_nothing_else(run, images):
+    run("compare", "before.csv", "after.csv")
+    Path("out/notes.txt").write_text("mine")
+    written = run("images", "a.png", "b.tif").summary["files"]
+    assert {path.name for path in Path("out").iterdir()} == {*written, "notes.txt"}
+    assert "regions.csv" not in written
+    assert "is an input" in run("compare", "out/map_a.npy", "out/map_a.npy").errors[0]
+
+
+def test_images_that_cannot_be_compared_are_named(run, images):
+    Image.open("a.png").convert("L").save("grey.png")
+    assert "grey.png (a) with b.tif (b): a has 1 bands" in run("images", "grey.png", "b.tif").errors[0]
+    assert "before.csv cannot be read" in run("images", "a.png", "before.csv").errors[0]
