@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
+from wherediff.readers.fcs import write_fcs
 
 PAIR = ("compare", "before.csv", "after.csv")
 
@@ -119,6 +120,16 @@ def test_a_level_that_one_file_lacks_is_a_region_and_sizes_may_be_unequal(run, t
     tables["before"][:50].to_csv("a.csv", index=False)
     tables["before"][100:].assign(batch=["A", "B", "C", "C"] * 50).to_csv("b.csv", index=False)
     assert "batch == 'C'" in run("compare", "a.csv", "b.csv").summary["regions"][0]["description"]
+
+
+def test_what_the_readers_did_is_told(run, tables):
+    for name in ("before", "after"):
+        write_fcs(f"{name}.fcs", tables[name][["CD3", "CD19"]].assign(Time=np.arange(300.0)))
+    done = run("compare", "before.fcs", "after.fcs", "--cofactor", 7)
+    assert done.out.count("arcsinh with cofactor 7") == 1
+    assert "column 'Time': the time of acquisition" in done.out
+    assert wd.load("out/result.h5").left_out["column"].tolist() == ["Time"]
+    assert "Note: arcsinh with cofactor 7" in Path("out/report.html").read_text()
 
 
 def test_users_text_stays_text(run, tables):

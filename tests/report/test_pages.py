@@ -124,3 +124,16 @@ def test_one_marked_pixel_survives_shrinking():
 )
 def test_only_none_is_0_percent_and_only_all_is_100(share, text):
     assert wording.percent(share) == text
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "brief"),
+    [
+        ("day_1.csv", "day_2.csv", ["day_1.csv", "day_2.csv"]),
+        ("PBMC_30min_donor1_rest.fcs", "PBMC_30min_donor1_stim.fcs", ["rest.fcs", "stim.fcs"]),
+        ("study_7_all_markers_compensated", "study_8_all_markers", ["7_all_markers_compensat…", "8_all_markers"]),
+        ("a" * 30 + "1", "a" * 30 + "2", ["a" * 30 + "1", "a" * 30 + "2"]),
+    ],
+)
+def test_shortened_names_still_differ(x, y, brief):
+    assert list(wording.brief({"x": x, "y": y}).values()) == brief

@@ -95,9 +95,7 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
         yield from (region_table(result), "")
     yield from map(_text, [wording.compared(result), *filter(None, [wording.procedure(result)])])
     yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
-    yield from listing(
-        "Notes", [f"{each['file']}: {note}" for each in wording.inputs(result) for note in each["notes"]]
-    )
+    yield from listing("Notes", wording.notes(result))
     yield from (_text(wording.scope(result), "dim"), "")
 
 
@@ -109,7 +107,7 @@ def _images(result: ImageComparison) -> Iterator[RenderableType]:
 
 def region_table(result: Any) -> Table:
     """Return a line a region."""
-    names = wording.names_of(result)
+    names = wording.brief(wording.names_of(result), 16)
     titles = ["Region", "Commoner in", "Times", f"Of {names['x']}", f"Of {names['y']}", "p", "Rule"]
     table = Table(
         *(

@@ -53,7 +53,7 @@ def _comparison(result: Comparison) -> str:
         region_charts=[region_charts(preview, *each) for each in enumerate(result.rules[:MOST_CHARTED_REGIONS])],
         column_charts=_column_charts(result),
         map=overview,
-        plots=pictures.five_plots(result, names["x"], overview),
+        plots=pictures.five_plots(result, wording.brief(names)["x"], overview),
     )
 
 

@@ -41,7 +41,7 @@ def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
             axes.annotate(str(row.region), place, xytext=(7, -10), textcoords="offset points")
 
     def decomposition(axes: Axes) -> None:
-        plots.plot_decomposition(axes, delta[used], in_y[used], region[used], name_x=shortened(printable(name_x), 20))
+        plots.plot_decomposition(axes, delta[used], in_y[used], region[used], name_x=printable(name_x))
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")  # clear of tall bars
 
     def samples(axes: Axes, *arguments: Any) -> None:

@@ -67,6 +67,29 @@ def names_of(result: Result, default: str = "xy") -> dict[str, str]:
     return dict(zip("xy", result.settings.get("names", default), strict=True))
 
 
+def brief(names: dict[str, str], most: int = 24) -> dict[str, str]:
+    """Return names that fit a table or a chart and still differ, by dropping the words that long ones share."""
+    pair = [names["x"], names["y"]]
+    if max(map(len, pair)) > most:
+        words = [re.split(r"(?<=[\W_])", name) for name in pair]
+        while min(map(len, words)) > 1 and words[0][0] == words[1][0]:
+            words = [each[1:] for each in words]
+        pair = ["".join(each) for each in words]
+        pair = [name if len(name) <= most else f"{name[: most - 1]}\N{HORIZONTAL ELLIPSIS}" for name in pair]
+    return names | dict(zip("xy", pair, strict=True)) if pair[0] != pair[1] and all(pair) else names
+
+
+def notes(result: Result) -> list[str]:
+    """Return what the readers noted, once each, with its file unless it holds for all."""
+    files = inputs(result)
+    lines = [
+        note if all(note in other["notes"] for other in files) else f"{each['file']}: {note}"
+        for each in files
+        for note in each["notes"]
+    ]
+    return list(dict.fromkeys(lines))
+
+
 def inputs(result: Result) -> list[dict[str, Any]]:
     """Return each input's file, size and notes. A result made from arrays has none."""
     return result.settings.get("inputs", [])
