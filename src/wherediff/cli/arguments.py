@@ -18,6 +18,7 @@ _EXAMPLES = """\
 examples:
   wherediff compare before.csv after.csv --out report
   wherediff compare penguins.csv --group sex --out report
+  wherediff cohort samples.csv --group diagnosis --out report
   wherediff images 2000.png 2003.png --out report
 
 `wherediff COMMAND --help` lists a command's options.
@@ -30,6 +31,12 @@ examples:
   wherediff compare march.parquet april.parquet --blocks user --fail-above 0.05 --out drift
 
 exit status: 0 done, 1 drift (see --fail-above), 2 bad input, 3 a fault in wherediff
+"""
+_COHORT_EXAMPLES = """\
+examples:
+  wherediff cohort samples.csv --group diagnosis --levels healthy AML --out report
+  wherediff cohort samples.csv --group condition --pair donor --export-cells --out report
+  wherediff cohort samples.csv --group arm --strata site --keep "CD45 > 2" --out report
 """
 _IMAGES_EXAMPLES = """\
 examples:
@@ -82,6 +89,14 @@ def build_parser() -> ArgumentParser:
         *(_sample_options, _selection_options, _test_options, _row_test_options, _reading_options, _paper_options),
     )
     command(
+        "cohort",
+        "compare_subjects",
+        "compare two groups of subjects, with a file for each subject",
+        _COHORT_EXAMPLES,
+        "SHEET --group COLUMN --out DIR",
+        *(_sheet_options, _selection_options, _test_options, _subject_options, _reading_options),
+    )
+    command(
         "images",
         "compare_pictures",
         "map what one image has more of than another",
@@ -107,6 +122,21 @@ def _sample_options(parser: ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="CSV, TSV, Parquet, NPY, HDF5 (run.h5:/cells) or FCS")
     add("--group", metavar="COLUMN", help="with one file, the column that tells its two samples apart")
     add("--levels", nargs=2, metavar=("X", "Y"), help="the two groups to compare (default: the only two, sorted)")
+
+
+def _sheet_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the sample sheet").add_argument
+    add("sheet", metavar="SHEET", help="a table with a row a subject; the files that it names are relative to it")
+    add("--group", metavar="COLUMN", required=True, help="its column of groups")
+    add("--levels", nargs=2, metavar=("X", "Y"), help="the two groups to compare (default: the only two, sorted)")
+    add("--file", metavar="COLUMN", help="its column of files (default: the one that names files)")
+    add("--pair", metavar="COLUMN", help="its column of pairs, such as donors with one file in each group")
+
+
+def _subject_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("subjects").add_argument
+    add("--references", type=int, metavar="N", help="points at which each subject is summarised (default: 1000)")
+    add("--export-cells", action="store_true", help="also write each row's region, in a file for each subject")
 
 
 def _selection_options(parser: ArgumentParser) -> None:

@@ -12,12 +12,15 @@ import pandas as pd
 
 import wherediff as wd
 from wherediff.checks import InputError
+from wherediff.cli.cohort import CohortFolder
 from wherediff.cli.folder import Folder, write_csv
 from wherediff.cli.outputs import IMAGE_FILES, TABLE_FILES
 from wherediff.cli.samples import file_names, load_samples
+from wherediff.cli.study import Study
 from wherediff.readers import read_image
 from wherediff.report import wording
 from wherediff.report.text import printable
+from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
 from wherediff.runtime import progress, use_threads
@@ -69,6 +72,26 @@ def compare_tables(
     folder.write(
         result, summary, {"regions.csv": partial(write_csv, regions), "points.csv": partial(write_csv, points)}
     )
+    return result
+
+
+def compare_subjects(
+    sheet: str,
+    out: StrPath,
+    *,
+    names: Sequence[str] | None = None,
+    export_cells: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    **options: Any,
+) -> CohortComparison:
+    """Compare the two groups of subjects that a sheet lists, and write the results to the folder `out`."""
+    with use_threads(threads):
+        study = Study.of(sheet, names=names and _distinct(names), **options)
+        folder = CohortFolder(out, study, export_cells=export_cells, overwrite=overwrite)
+        plan = study.plan()
+        result = study.conclude(plan, study.summarise(plan, range(len(study.files))))
+        folder.write(result)
     return result
 
 

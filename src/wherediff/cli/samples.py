@@ -50,7 +50,7 @@ def load_samples(
     if levels and group is None:
         raise InputError("the levels option picks two groups of one file, so it needs the group option")
     gates = parse_gates(keep)
-    columns, exclude, text = (_without_commas(typed, files, reading) for typed in (columns, exclude, text))
+    columns, exclude, text = (without_commas(typed, files, reading) for typed in (columns, exclude, text))
     roles = {"group": group, "blocks": blocks, "strata": strata}
     design = {role: name for role, name in roles.items() if name is not None}
     # Read as text, an excluded column cannot stop the run with a stray word.
@@ -132,7 +132,7 @@ def _read(files: Sequence[str], **options: Any) -> tuple[list[Table], list[dict[
     ]
 
 
-def _without_commas(typed: Iterable[str], files: Sequence[str], reading: dict[str, Any]) -> list[str]:
+def without_commas(typed: Iterable[str], files: Sequence[str], reading: dict[str, Any]) -> list[str]:
     """Take "a,b" for two names, unless a column is called that."""
     layout = {key: reading[key] for key in ("encoding", "header") if key in reading}
     names = []
@@ -171,6 +171,10 @@ def _split(groups: pd.Series, levels: Sequence[str] | None, left_out: list[LeftO
     if others.count():
         reason = f"another group ({listed(sorted(others.dropna().unique()), 6)})"
         left_out.append(LeftOut("rows", column, "neither", int(others.count()), reason))
-    # "More common in 1 than in 0" would say nothing.
+    return level_names(column, chosen), side
+
+
+def level_names(column: str, chosen: Sequence[str]) -> list[str]:
+    """Return what to call two groups. "More common in 1 than in 0" would say nothing."""
     bare = any(sum(map(str.isalpha, level)) < 2 or level.lower() in _BARE_WORDS for level in chosen)
-    return [f"{column} = {level}" if bare else level for level in chosen], side
+    return [f"{column} = {level}" if bare else level for level in chosen]

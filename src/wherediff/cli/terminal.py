@@ -15,9 +15,10 @@ from rich.status import Status
 from rich.table import Column, Table
 from rich.text import Text
 
-from wherediff.report import wording
+from wherediff.report import cohort_wording, wording
 from wherediff.report.text import printable
 from wherediff.results.base import Result
+from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
 from wherediff.runtime import progress
@@ -97,6 +98,18 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
     yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
     yield from listing("Notes", wording.notes(result))
     yield from (_text(wording.scope(result), "dim"), "")
+
+
+@_parts.register
+def _cohort(result: CohortComparison) -> Iterator[RenderableType]:
+    yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
+    yield from map(_text, [cohort_wording.gist(result), cohort_wording.evidence(result), ""])
+    if len(result.regions):
+        yield from (region_table(result), "")
+    yield from map(_text, [*cohort_wording.kernels(result), cohort_wording.compared(result)])
+    yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
+    yield from listing("Notes", result.settings["notes"])
+    yield from (_text(cohort_wording.scope(result), "dim"), "")
 
 
 @_parts.register

@@ -14,9 +14,10 @@ from matplotlib.colors import to_hex
 
 from wherediff._version import __version__
 from wherediff.checks import InputError
-from wherediff.report import charts, pictures, style, wording
+from wherediff.report import charts, cohort_charts, cohort_wording, pictures, style, wording
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
+from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
 from wherediff.results.preview import Preview
@@ -54,6 +55,26 @@ def _comparison(result: Comparison) -> str:
         column_charts=_column_charts(result),
         map=overview,
         plots=pictures.five_plots(result, wording.brief(names)["x"], overview),
+    )
+
+
+@render.register
+def _cohort(result: CohortComparison) -> str:
+    result, kinds = cohort_wording.named(result), wording.column_kinds(result)
+    rules = result.rules[:MOST_CHARTED_REGIONS]
+    return fill(
+        "cohort.html",
+        result,
+        {key: value for key, value in result.settings.items() if key != "notes"},
+        words=cohort_wording,
+        names=wording.names_of(result),
+        kinds=kinds,
+        regions=wording.regions(result),
+        region_charts=[region_charts(result.preview, *each) for each in enumerate(rules)],
+        shares=[cohort_charts.share_chart(result, region) for region in range(len(rules))],
+        embeddings={kernel: cohort_charts.embedding_chart(result, kernel) for kernel in result.kernels},
+        witness={kernel: cohort_charts.witness_charts(result, kernel) for kernel in result.kernels},
+        map=charts.map_chart(result.preview, list(kinds)),
     )
 
 

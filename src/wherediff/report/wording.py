@@ -11,6 +11,7 @@ import pandas as pd
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
+from wherediff.results.located import Located
 
 IMAGE_SCOPE = (
     "Only what a block looks like counts, not where it is, so a thing that has merely moved is not marked. "
@@ -95,7 +96,7 @@ def inputs(result: Result) -> list[dict[str, Any]]:
     return result.settings.get("inputs", [])
 
 
-def headline(result: Comparison) -> str:
+def headline(result: Located) -> str:
     pair = "{x} and {y}".format_map(names_of(result))
     if result.verdict == "none":
         return f"No difference was found between {pair}."
@@ -166,7 +167,7 @@ def scope(result: Comparison) -> str:
     )
 
 
-def column_kinds(result: Comparison) -> dict[str, str]:
+def column_kinds(result: Located) -> dict[str, str]:
     """Return whether each compared column was taken as "numbers" or as "categories"."""
     features = result.atlas.transform.features
     kinds = {feature.column: "categories" for feature in features}
@@ -212,7 +213,7 @@ def towards(sample: str, fold_change: float) -> float:
     return fold_change if sample == "y" else 1 / fold_change if fold_change else math.inf
 
 
-def regions(result: Comparison) -> list[Region]:
+def regions(result: Located) -> list[Region]:
     names, found = names_of(result), []
     for row in result.regions.itertuples():
         more, less = names[row.enriched], names[_OTHER[row.enriched]]
@@ -225,7 +226,9 @@ def regions(result: Comparison) -> list[Region]:
                 rule=row.description,
                 pvalue=row.pvalue,
                 counts={"x": row.n_x, "y": row.n_y},
-                shares={"x": row.n_x / result.n_x, "y": row.n_y / result.n_y},
+                shares={"x": row.n_x / result.n_x, "y": row.n_y / result.n_y}
+                if isinstance(result, Comparison)
+                else {"x": row.share_x, "y": row.share_y},
                 times="only" if only else ratio(times),
                 direction=f"Found only in {more}" if only else f"{ratio(times)} times as common in {more} as in {less}",
                 row=row,
