@@ -1,0 +1,82 @@
+"""Claims about the cytometry cohorts of Cheng's talk, and the equal draws on which the paper's chain runs."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from wherediff.cohort.plan import CohortPlan
+from wherediff.datasets.cytometry import SimulatedCohort
+from wherediff.datasets.samples import Samples
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most
+from wherediff.experiments.paper import _best_f1 as best_f1
+from wherediff.results.cohort import CohortComparison
+from wherediff.runtime import in_parallel
+from wherediff.seeds import stream
+
+#: The F1 score from which a region or a cluster counts as the planted population.
+AGREEMENT = 0.8
+_SCORED_CELLS = 10_000
+
+
+def equal_draws(plan: CohortPlan, table_of: Callable[[int], pd.DataFrame], cells: int, seed: int) -> Samples:
+    """Return about `cells` rows, as many from each subject, on the plan's scale. `truth` has their subject and row."""
+    subjects = plan.design["subject"].to_numpy()
+
+    def draw(index: int) -> pd.DataFrame:
+        table = table_of(index)
+        return table.take(stream(seed, subjects[index]).permutation(len(table))[: max(1, cells // len(subjects))])
+
+    in_y = (plan.design["sample"] == "y").to_numpy()
+    order = np.argsort(in_y, kind="stable")
+    drawn = in_parallel(draw, order)
+    each = min(map(len, drawn))
+    table = pd.concat([table[:each] for table in drawn])
+    x, y = np.split(plan.atlas.transform.points(plan.atlas.values(table)), [each * np.sum(~in_y)])
+    return Samples(x, y, {"subject": subjects[order].repeat(each), "row": table.index.to_numpy()})
+
+
+def blast_f1(result: CohortComparison, cohort: SimulatedCohort) -> float:
+    """Return how well the best region matches the blasts, among the first cells of every subject."""
+    regions, blasts = [], []
+    for name in cohort.names:
+        table, blast = cohort.subject(name)
+        regions.append(result.assign(table[:_SCORED_CELLS]))
+        blasts.append(blast[:_SCORED_CELLS])
+    return best_f1(np.concatenate(regions), np.concatenate(blasts))
+
+
+def region_claim(experiment: str, result: CohortComparison, cohort: SimulatedCohort) -> Claim:
+    return at_least(
+        experiment, "A region is the planted blasts: F1", NOT_PUBLISHED, blast_f1(result, cohort), AGREEMENT
+    )
+
+
+def chain_claims(
+    experiment: str, draws: Samples, clusters: Mapping[float, np.ndarray], cohort: SimulatedCohort
+) -> list[Claim]:
+    """Check the clusters of the drawn cells, by `delta_max`, against the planted blasts."""
+    blast = np.zeros(len(draws.in_y), bool)
+    for name in cohort.names:
+        own = draws.truth["subject"] == f"{name}.fcs"
+        blast[own] = cohort.subject(name)[1][draws.truth["row"][own]]
+    claim = "At delta_max {:g}, a cluster of the paper's chain is the planted blasts: F1"
+    return [
+        at_least(experiment, claim.format(level), NOT_PUBLISHED, best_f1(labels, blast), AGREEMENT)
+        for level, labels in clusters.items()
+    ]
+
+
+def group_claims(experiment: str, result: CohortComparison) -> list[Claim]:
+    """Check that the groups differ and that each kernel tells them apart, which the talk shows only in pictures."""
+    alpha = result.settings["alpha"]
+    claims = [at_most(experiment, "The groups differ: p-value", NOT_PUBLISHED, result.pvalue, alpha)]
+    guess = float(result.subjects["sample"].value_counts(normalize=True).max())
+    for name, view in result.kernels.items():
+        claim = f"The {name} kernel alone finds a difference: p-value"
+        claims.append(at_most(experiment, claim, NOT_PUBLISHED, view.pvalue, alpha))
+        claim = f"The {name} kernel's leave-one-out accuracy is above the larger group's share ({guess:.3g})"
+        claims.append(Claim(experiment, claim, NOT_PUBLISHED, f"{view.accuracy:.4g}", view.accuracy > guess))
+    ours, plain = (result.kernels[name].accuracy for name in ("anisotropic", "isotropic"))
+    claim = "The anisotropic kernel's leave-one-out accuracy is no lower than the isotropic kernel's"
+    return [*claims, Claim(experiment, claim, "compared by eye", f"{ours:.4g} against {plain:.4g}", ours >= plain)]

@@ -1,0 +1,98 @@
+"""The level and the power of `compare_cohort`, with its default settings, on many simulated cohorts."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from wherediff.cohort.comparison import compare_cohort
+from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, within
+from wherediff.experiments.cytometry import AGREEMENT, blast_f1
+from wherediff.results.cohort import CohortComparison
+from wherediff.runtime import in_parallel
+from wherediff.seeds import derive
+from wherediff.twosample.api import two_sample_test
+
+_ALPHA = 0.05
+
+
+def alike(cohorts: list[SimulatedCohort]) -> list[Claim]:
+    """Count false alarms when subjects are permuted, and when their cells are pooled and permuted."""
+
+    def alarms(cohort: SimulatedCohort) -> list[bool]:
+        tables = cohort.tables()
+        result = _compared(cohort, tables)
+        x, y = np.split(np.concatenate(tables), [cohort.healthy * cohort.cells])
+        pooled = two_sample_test(x, y, method="gaussian", n_resamples=99, rng=cohort.seed)
+        return [result.pvalue <= _ALPHA, len(result.regions) > 0, pooled.pvalue <= _ALPHA]
+
+    by_subject, regions, by_cell = np.mean(in_parallel(alarms, cohorts), axis=0)
+    low, high = _limits(cohorts)
+    name, level = "cohort: alike groups", f"{_ALPHA} by design"
+    return [
+        within(name, "Permuting subjects: false alarm rate, within binomial limits", level, by_subject, low, high),
+        at_most(name, "Permuting subjects: share of cohorts with any region", level, regions, high),
+        at_least(name, "Pooling cells is invalid: its false alarm rate", NOT_PUBLISHED, by_cell, high),
+    ]
+
+
+def odd_subject(cohorts: list[SimulatedCohort]) -> list[Claim]:
+    """Give one subject of otherwise alike groups half its cells as blasts, and ten times the cells."""
+
+    def alarms(cohort: SimulatedCohort) -> tuple[bool, bool]:
+        odd, blast = replace(cohort, blast_share=0.5, cells=10 * cohort.cells).subject(cohort.names[-1])
+        result = _compared(cohort, [*cohort.tables()[:-1], odd])
+        return result.pvalue <= _ALPHA, bool(np.mean(result.assign(odd[blast]) >= 0) > 0.5)
+
+    differ, reported = np.mean(in_parallel(alarms, cohorts), axis=0)
+    name, high = "cohort: one odd subject", _limits(cohorts)[1]
+    return [
+        at_most(name, "Share of cohorts called different", NOT_PUBLISHED, differ, high),
+        at_most(name, "Share of cohorts with most of its blasts in regions", NOT_PUBLISHED, reported, high),
+    ]
+
+
+def pairs(cohorts: list[SimulatedCohort]) -> list[Claim]:
+    """Check that an overwhelming effect gets the least p-value of the swaps: that of no swap and of all."""
+    floor = 2 / 2 ** cohorts[0].healthy
+    pvalues = in_parallel(lambda cohort: _compared(cohort, cohort.tables()).pvalue, cohorts)
+    claim = f"Share of runs in which {cohorts[0].healthy} pairs reach their smallest p-value, {floor:.3g}"
+    return [at_least("cohort: pairs", claim, NOT_PUBLISHED, np.isclose(pvalues, floor).mean(), 1)]
+
+
+def rare_population(cohorts: list[SimulatedCohort]) -> list[Claim]:
+    """Count the runs in which a region is the planted population."""
+    scores = np.array(in_parallel(lambda cohort: blast_f1(_compared(cohort, cohort.tables()), cohort), cohorts))
+    claim = (
+        f"Share of runs with a region that is the {cohorts[0].blast_share:.1%} population, at F1 {AGREEMENT} or more"
+    )
+    return [at_least("cohort: rare population", claim, NOT_PUBLISHED, (scores >= AGREEMENT).mean(), 0.9)]
+
+
+#: Each check, and what its cohorts must be whatever the config says of their size.
+CHECKS: dict[str, tuple[Callable[[list[SimulatedCohort]], list[Claim]], dict[str, Any]]] = {
+    "alike": (alike, {"blast_share": 0}),
+    "odd_subject": (odd_subject, {"blast_share": 0}),
+    "pairs": (pairs, {"paired": True}),
+    "rare_population": (rare_population, {}),
+}
+
+
+def run_check(name: str, *, runs: int, subjects: int, seed: int, **recipe: Any) -> list[Claim]:
+    """Return a check's claims, from `runs` cohorts with `subjects` in each group."""
+    check, fixed = CHECKS[name]
+    cohort = SimulatedCohort(healthy=subjects, affected=subjects, **recipe | fixed)
+    return check([replace(cohort, seed=derive(seed, run)) for run in range(runs)])
+
+
+def _compared(cohort: SimulatedCohort, tables: list[pd.DataFrame]) -> CohortComparison:
+    return compare_cohort(tables, cohort.groups, cohort.donors, levels=LEVELS, alpha=_ALPHA, rng=cohort.seed)
+
+
+def _limits(cohorts: list[SimulatedCohort]) -> np.ndarray:
+    """Return the central 99.9% range of a rejection rate at the nominal level."""
+    return np.array(binom.interval(0.999, len(cohorts), _ALPHA)) / len(cohorts)

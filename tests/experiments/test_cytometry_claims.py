@@ -1,0 +1,53 @@
+"""The cytometry claims hold when they should, and can fail."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import wherediff as wd
+from wherediff.cohort.comparison import settings_of, subjects_of
+from wherediff.cohort.plan import CohortPlan
+from wherediff.cohort.subjects import design_of
+from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
+from wherediff.experiments.cytometry import equal_draws, group_claims, region_claim
+from wherediff.experiments.cytometry_checks import run_check
+
+COHORT = SimulatedCohort(healthy=7, affected=5, cells=200, blast_share=0.4)
+
+
+def test_draws_are_equal_however_large_a_subject_and_can_be_traced():
+    tables = COHORT.tables()
+    tables[2] = tables[2][:30]
+    design = design_of(COHORT.names, COHORT.groups, LEVELS[::-1], None, None)
+    settings = settings_of(alpha=0.05, scale="none", n_resamples=19, n_references=20, rng=0)
+    plan = CohortPlan.of(subjects_of(tables, ids=COHORT.names), design, settings)
+    draws = equal_draws(plan, tables.__getitem__, 1200, 0)
+    assert (len(draws.x), len(draws.y)) == (5 * 30, 7 * 30)
+    assert [name.startswith("healthy") for name in draws.truth["subject"]] == draws.in_y.tolist()
+    traced = [tables[COHORT.names.index(name)].loc[row] for name, row in zip(*draws.truth.values(), strict=True)]
+    np.testing.assert_allclose(draws.points, plan.atlas.transform.points(np.array(traced)), atol=1e-5)
+
+
+@pytest.mark.parametrize("planted", [True, False])
+def test_the_claims_follow_the_truth(planted):
+    tables = (COHORT if planted else replace(COHORT, blast_share=0)).tables()
+    result = wd.compare_cohort(tables, COHORT.groups, n_references=100)
+    assert (group_claims("", result)[0].holds, region_claim("", result, COHORT).holds) == (planted, planted)
+
+
+def test_pooling_cells_raises_false_alarms_and_permuting_subjects_does_not():
+    by_subject, regions, by_cell = run_check("alike", runs=20, subjects=5, cells=100, variation=2, seed=0)
+    assert by_subject.holds and regions.holds
+    assert float(by_cell.measured) > 0.7
+
+
+def test_one_odd_subject_makes_no_region():
+    assert run_check("odd_subject", runs=4, subjects=8, cells=100, seed=0)[1].measured == "0"
+
+
+@pytest.mark.parametrize("check", ["pairs", "rare_population"])
+@pytest.mark.parametrize("blast_share", [0, 0.2])
+def test_a_check_of_power_fails_without_an_effect(check, blast_share):
+    (claim,) = run_check(check, runs=2, subjects=8, cells=100, blast_share=blast_share, seed=0)
+    assert claim.holds == (blast_share > 0)

@@ -1,0 +1,74 @@
+"""Small real runs of the part `cohort`."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from wherediff.cli import main
+from wherediff.datasets.cytometry import SimulatedCohort
+
+ROOT = Path(__file__).parents[2]
+STUDY = {"sheet": "data/sheet.csv", "group": "group", "pair": "donor", "keep": ["CD3 < 2"], "references": 100}
+
+
+def workflow(folder, cohort, *arguments):
+    """Return the exit status, the rule of each job, and the output."""
+    (folder / "study.yaml").write_text(yaml.safe_dump({"cohort": cohort}))
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *arguments,
+        "-s",
+        ROOT / "Snakefile",
+        "-c1",
+        "--configfile=study.yaml",
+    ]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    output = done.stdout + done.stderr
+    return done.returncode, re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE), output
+
+
+@pytest.fixture
+def folder(tmp_path):
+    cohort = SimulatedCohort(healthy=6, affected=6, cells=200, blast_share=0.2, paired=True)
+    cohort.write_subjects(tmp_path / "data")
+    cohort.write_sheet(tmp_path / "data/sheet.csv")
+    return tmp_path
+
+
+def test_a_study_in_batches_gives_what_the_command_gives(folder, monkeypatch):
+    config = {"subjects_per_job": 7, "studies": {"trial": STUDY | {"export_cells": True}}}
+    status, rules, output = workflow(folder, config, "results/cohort/studies/trial/report.html")
+    assert (status, rules.count("cohort_summarise")) == (0, 2), output
+    monkeypatch.chdir(folder)
+    options = ["--group", "group", "--pair", "donor", "--keep", "CD3 < 2", "--references", "100", "--export-cells"]
+    assert main(["cohort", "data/sheet.csv", *options, "--out", "out"]) == 0
+    assert json.loads(Path("out/summary.json").read_text())["n_regions"] > 0
+    for path in Path("out").glob("*.[cj]s*"):
+        assert path.read_bytes() == Path("results/cohort/studies/trial", path.name).read_bytes()
+
+
+def test_a_study_gets_a_job_a_subject_and_the_chain_but_no_examples(folder):
+    status, rules, output = workflow(folder, {"studies": {"trial": STUDY}}, "--dry-run")
+    assert (status, rules.count("cohort_summarise"), rules.count("cohort_plots")) == (0, 12, 1), output
+    assert {"cohort_simulate", "cohort_check"}.isdisjoint(rules)
+
+
+def test_a_missing_file_is_named_before_any_job(folder):
+    (folder / "data/healthy-003.fcs").unlink()
+    status, rules, output = workflow(folder, {"studies": {"trial": STUDY}})
+    assert (status, rules) == (1, [])
+    assert "'healthy-003.fcs' is missing" in output
+
+
+@pytest.mark.parametrize(("shape", "jobs"), [("aml", 18), ("mds", 8)])
+def test_the_talks_shapes_can_be_planned(tmp_path, shape, jobs):
+    config = yaml.safe_load((ROOT / f"config/cohort-talk-{shape}.yaml").read_text())
+    status, rules, output = workflow(tmp_path, config["cohort"], "--dry-run")
+    assert (status, rules.count("cohort_summarise")) == (0, jobs), output
