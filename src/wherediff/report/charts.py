@@ -101,11 +101,12 @@ def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
         places, labels = np.column_stack([places, spread + 0.5 * ~preview.in_y]), [labels[0], ""]
     badges: list[tuple[int, float, float]] = []
     for region in regions:
-        own = places[preview.region == region]
-        cost = np.hypot(*(own - np.median(own, axis=0)).T)
+        # A badge goes where its region is densest, since the middle of a region in two parts is empty.
+        own = places[preview.region == region][:200]
+        density = np.exp(-np.square(own[:, None] - own).sum(axis=2) / 0.01).mean(axis=1)
         for _, *taken in badges:
-            cost += np.hypot(*(own - taken).T) < 0.06
-        across, up = own[cost.argmin()]
+            density -= np.hypot(*(own - taken).T) < 0.05
+        across, up = own[density.argmax()]
         badges.append((int(region), across, up))
     marked = preview.region if len(regions) else np.zeros(len(places), int)
     return Cloud(labels, scales, places, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
