@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wherediff.neighbours import nearest_neighbours
     from wherediff.results import load
     from wherediff.twosample.api import two_sample_test
+    from wherediff.twosample.planning import samples_needed
 
 # Resolved on first use, so that `wherediff --help` does not wait for NumPy.
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "estimate_posterior": "discrepancy",
     "load": "results",
     "nearest_neighbours": "neighbours",
+    "samples_needed": "twosample.planning",
     "two_sample_test": "twosample.api",
 }
 
@@ -41,6 +43,7 @@ __all__ = [
     "estimate_posterior",
     "load",
     "nearest_neighbours",
+    "samples_needed",
     "two_sample_test",
 ]
 

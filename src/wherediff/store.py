@@ -6,9 +6,11 @@ Nothing is pickled. A dataclass is rebuilt only if the package marked it `storab
 import dataclasses
 import json
 import os
+import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -170,6 +172,15 @@ _GROUPS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _record(kind: str) -> type:
+    """Return a storable class, importing its module if need be. Files name no module, so classes may move."""
+    package = Path(__file__).parent
+    for source in () if kind in _RECORDS else package.rglob("*.py"):
+        if re.search(rf"@storable\n.*\nclass {re.escape(kind)}\b", source.read_text(encoding="utf-8")):
+            import_module(".".join(source.relative_to(package.parent).with_suffix("").parts))
+    return _RECORDS[kind]
+
+
 def _get(node: "h5py.Group | h5py.Dataset") -> Any:
     kind = node.attrs["kind"]
     if kind == "array":
@@ -178,5 +189,5 @@ def _get(node: "h5py.Group | h5py.Dataset") -> Any:
         return json.loads(node[()])
     if kind == "text":
         return np.array(json.loads(node[()]), dtype=object)
-    build = _GROUPS.get(kind) or _RECORDS[kind]
+    build = _GROUPS.get(kind) or _record(kind)
     return build(**{name: _get(member) for name, member in node.items()})

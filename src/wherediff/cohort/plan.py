@@ -10,7 +10,7 @@ from wherediff.cohort.draws import Draws
 from wherediff.cohort.subjects import Subjects, exchangeable_sets
 from wherediff.kernels.anisotropic import AnisotropicKernel
 from wherediff.permutations import Permutations
-from wherediff.prepare.screening import LeftOut
+from wherediff.prepare.screening import LeftOut, left_out_table
 from wherediff.prepare.transform import Transform
 from wherediff.regions import find_regions, summary
 from wherediff.regions.extent import Outliner
@@ -102,7 +102,7 @@ class CohortPlan:
             described,
             preview,
             points[rows],
-            pd.DataFrame(left_out, columns=LeftOut._fields).astype({"count": int}),
+            left_out_table(left_out),
         )
 
     def summarise(self, table: pd.DataFrame) -> SubjectSummary:

@@ -11,11 +11,10 @@ from wherediff.comparison import paper
 from wherediff.comparison.divergence import lower_bound
 from wherediff.comparison.features import ranked_features
 from wherediff.prepare import Grouping, Prepared, prepare
-from wherediff.regions import summary
+from wherediff.regions import find_regions, summary
 from wherediff.regions.extent import Outliner
 from wherediff.regions.labels import Labels
 from wherediff.regions.preview import preview_of
-from wherediff.regions import find_regions
 from wherediff.results.atlas import Atlas
 from wherediff.results.comparison import Comparison
 from wherediff.runtime import progress, use_threads
@@ -101,8 +100,8 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     differ = evidence.pvalue <= settings["alpha"]
 
     progress.info("Estimating the divergence")
-    smoothed = [field.held_out for field in outliner.space()[1][1::2]]
-    jsd, interval = lower_bound(pool.points, labels, smoothed, pool.seed)
+    smoothed = [field.held_out for field in outliner.space()[1][::2]]
+    jsd, interval = lower_bound(pool.points, evidence.grid.bins, labels, smoothed, pool.seed)
     space = _exact_points(prepared) if by_paper else evidence.cells.project(pool.points)
     discrepancy = paper.Discrepancy.of(space, pool, k=settings["k"], graph_k=settings["graph_k"], thinned=not by_paper)
 

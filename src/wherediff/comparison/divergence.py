@@ -24,24 +24,28 @@ _WHITENED_FEATURES = 256
 
 
 def lower_bound(
-    points: np.ndarray, labels: Labels, smoothed: Sequence[np.ndarray], seed: int
+    points: np.ndarray, bins: np.ndarray, labels: Labels, smoothed: Sequence[np.ndarray], seed: int
 ) -> tuple[float, tuple[float, float]]:
-    """Return the bound in bits and its 95% interval. `smoothed` are held-out excesses in the share of y."""
+    """Return the bound in bits and its 95% interval.
+
+    `bins` are the features' ranks in a `Grid`, and `smoothed` are held-out excesses in the share of y.
+    """
     most = min(MAX_ROWS, _MAX_VALUES // points.shape[1])
     rows = np.concatenate([np.flatnonzero(side & (labels.weight > 0))[:most] for side in (~labels.in_y, labels.in_y)])
     points, in_y, fold = points[rows], labels.in_y[rows], labels.fold[rows]
     weight = _evened(labels.weight[rows], in_y)
 
     scores = np.zeros((len(rows), 4))
-    jobs = [(_trees, fold % _TREE_FOLDS == k, slice(3, 4)) for k in range(_TREE_FOLDS)]
-    jobs += [(_linear, fold == k, slice(0, 3)) for k in range(FOLDS)]
+    # Ranks that are already binned spare the trees their weighted quantiles, which cost more than the trees.
+    trees = partial(_trees, seed=derive(seed, "trees") % 2**32), (bins[rows] // 2).astype(np.float32), slice(3, 4)
+    jobs = [(*trees, fold % _TREE_FOLDS == k) for k in range(_TREE_FOLDS)]
+    jobs += [(partial(_linear), points, slice(0, 3), fold == k) for k in range(FOLDS)]
 
     def predict(job: int) -> None:
-        model, held, columns = jobs[job]
+        model, values, columns, held = jobs[job]
         if held.any() and 0 < np.sum(in_y[~held]) < np.sum(~held):
-            scores[held, columns] = model(
-                points[~held], in_y[~held], _evened(weight[~held], in_y[~held]), points[held], seed
-            )
+            known = in_y[~held]
+            scores[held, columns] = model(values[~held], known, _evened(weight[~held], known), values[held])
 
     in_parallel(predict, range(len(jobs)))
     shares = np.clip(labels.rate + np.transpose([excess[rows] for excess in smoothed]), 1e-9, 1 - 1e-9)
@@ -65,7 +69,7 @@ def _contrast(values: np.ndarray, in_y: np.ndarray, weight: np.ndarray) -> tuple
     return means.mean(axis=0), means[1] - means[0], within + 1e-3 * squares.mean(axis=0) + 1e-30
 
 
-def _linear(train: np.ndarray, in_y: np.ndarray, weight: np.ndarray, held: np.ndarray, seed: int) -> np.ndarray:
+def _linear(train: np.ndarray, in_y: np.ndarray, weight: np.ndarray, held: np.ndarray) -> np.ndarray:
     """Return three linear logits: for a shift in all features, in a few, and across correlated ones."""
     middle, shift, variance = _contrast(train, in_y, weight)
     z = shift / np.sqrt(variance * 4 * np.sum(weight**2))
@@ -80,26 +84,26 @@ def _linear(train: np.ndarray, in_y: np.ndarray, weight: np.ndarray, held: np.nd
 
 
 def _trees(train: np.ndarray, in_y: np.ndarray, weight: np.ndarray, held: np.ndarray, seed: int) -> np.ndarray:
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
     rarer = min(np.sum(in_y), np.sum(~in_y))
     if rarer < 15:  # too few to stop early on
         return np.zeros((len(held), 1))
     if train.shape[1] > _TREE_FEATURES:
-        moments = _contrast(train, in_y, weight), _contrast(np.square(train), in_y, weight)
+        moments = _contrast(train, in_y, weight), _contrast(np.square(train - train.mean(axis=0)), in_y, weight)
         chosen = np.argsort(-sum(shift**2 / variance for _, shift, variance in moments))[:_TREE_FEATURES]
         train, held = train[:, chosen], held[:, chosen]
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
     model = HistGradientBoostingClassifier(
         learning_rate=0.2,
         max_leaf_nodes=int(np.clip(np.sqrt(rarer) / 4, 4, 31)),
         min_samples_leaf=min(20, len(train) // 10),
         l2_regularization=5.0,
-        max_bins=127,
+        max_bins=128,
         early_stopping=True,
         validation_fraction=0.15,
         n_iter_no_change=5,
         tol=1e-4,
-        random_state=derive(seed, "trees") % 2**32,
+        random_state=seed,
     )
     with use_threads(1):  # the import above may have loaded a new thread pool
         return model.fit(train, in_y, sample_weight=weight * 2 * rarer).decision_function(held)[:, None]

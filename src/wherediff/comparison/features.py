@@ -40,7 +40,7 @@ def ranked_features(features: tuple[Feature, ...], evidence: Evidence, labels: L
         {
             "feature": names,
             "distance": np.abs(widest),
-            "higher_in": np.where(numeric, np.where(widest > 0, "y", "x"), None),
+            "higher_in": pd.Series(np.where(widest > 0, "y", "x")).where(numeric),
             "pvalue": np.minimum(alone, 1),
             "partner": partner,
             "pair_pvalue": paired,

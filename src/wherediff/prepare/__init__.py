@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_count
 from wherediff.permutations import MAX_RESAMPLES, Pool, group_codes
-from wherediff.prepare.screening import LeftOut, screen_columns, screen_rows
+from wherediff.prepare.screening import LeftOut, left_out_table, screen_columns, screen_rows
 from wherediff.prepare.tables import as_table, is_named, normalised, stacked
 from wherediff.prepare.transform import SCALES, Transform
 from wherediff.seeds import stream
@@ -79,7 +79,7 @@ def prepare(
         table,
         values,
         transform,
-        pd.DataFrame(left_out + screened + incomplete, columns=LeftOut._fields).astype({"count": int}),
+        left_out_table(left_out + screened + incomplete),
         input_columns,
         (int(np.sum(~in_y)), int(np.sum(in_y))),
     )

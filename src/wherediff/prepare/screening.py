@@ -25,8 +25,12 @@ class LeftOut(NamedTuple):
     kind: str  # "column"; "separating" for a column that alone tells the samples apart; or "rows"
     column: str
     sample: str  # "x", "y" or "both"
-    count: int  # of rows
+    rows: int
     reason: str
+
+
+def left_out_table(entries: Sequence[LeftOut]) -> pd.DataFrame:
+    return pd.DataFrame(entries, columns=["kind", "column", "sample", "count", "reason"]).astype({"count": int})
 
 
 def screen_columns(table: pd.DataFrame, in_y: np.ndarray, trusted: Collection[str]) -> list[LeftOut]:
@@ -93,7 +97,7 @@ def _balance(rows: np.ndarray, in_y: np.ndarray) -> float:
 def _is_constant(values: np.ndarray) -> bool:
     """Values that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one value."""
     low, high = float(values.min()), float(values.max())
-    return high - low <= 4 * np.finfo(float).eps * abs(high)
+    return high - low <= 4 * float(np.finfo(float).eps) * abs(high)
 
 
 def _spelt(value: object) -> str:

@@ -12,8 +12,6 @@ from wherediff.checks import InputError
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_VALUES = 1_000_000_000
-#: Text with more different numerals than this is a column of numbers, not of codes.
-_FEW_CODES = 20
 
 
 def is_named(data: Any) -> bool:
@@ -53,7 +51,7 @@ def _as_matrix(data: Any, name: str) -> np.ndarray:
     if hasattr(data, "toarray"):
         raise InputError(f"{name} is a sparse matrix; pass {name}.toarray(), or its leading principal components")
     try:
-        matrix = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        matrix = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
         raise InputError(f"{name} must be a table with rows of one length: {error}") from None
     if matrix.ndim not in (1, 2):
@@ -85,8 +83,9 @@ def _typed(column: pd.Series) -> pd.Series:
 
     text = _categorical(column)
     levels = text.cat.categories
-    numerals = pd.to_numeric(levels[:1000], errors="coerce").notna()
-    if numerals.sum() <= _FEW_CODES or numerals.mean() < 0.8:
+    codes = text.cat.codes.to_numpy()
+    sample = codes[codes >= 0][:: max(1, len(codes) // 1000)]
+    if not len(sample) or pd.to_numeric(levels[sample], errors="coerce").notna().mean() < 0.8:
         return text
     numbers = pd.to_numeric(levels, errors="coerce")
     if numbers.hasnans:
@@ -94,7 +93,7 @@ def _typed(column: pd.Series) -> pd.Series:
             f"column {column.name!r} holds numbers and also the text {levels[numbers.isna()][0]!r}; "
             "replace that with NaN, or make the column a pandas Categorical if its numbers are codes"
         )
-    return _typed(pd.Series(np.append(numbers, np.nan)[text.cat.codes], name=column.name))
+    return _typed(pd.Series(np.append(numbers, np.nan)[codes], name=column.name))
 
 
 def _categorical(column: pd.Series) -> pd.Series:

@@ -49,7 +49,7 @@ class Box:
         return np.array(outside, bool).reshape(len(outside), len(grid.bins))
 
     def members(self, grid: Grid) -> np.ndarray:
-        return ~self.misses(grid).any(axis=0)
+        return np.logical_not(self.misses(grid).any(axis=0))
 
     def rule(self, grid: Grid, features: Sequence[Feature]) -> Rule:
         conditions = []

@@ -135,5 +135,4 @@ class Outliner:
         scores = seed.excess.score(size, hits)
         # The likelihood's mean is steadier than its peak.
         level = np.average(np.arange(_THRESHOLDS)[::-1], weights=np.exp(scores - scores.max())) * top / _THRESHOLDS
-        components = landscape.components(level)
-        return float(scores.max()), basin & (components == components[peak])
+        return float(scores.max()), basin & (side * field.fair >= level)

@@ -78,7 +78,7 @@ class Excess:
         odds = labels.rate / (1 - labels.rate) * MIN_FOLD**side
         floor = odds / (1 + odds)
         rate = labels.hits[rest].sum() / max(labels.weight[rest].sum(), 1e-300)
-        return cls(side, float(np.clip(rate, *sorted((labels.rate, floor)))), floor)
+        return cls(side, float(np.median([labels.rate, rate, floor])), floor)
 
     def near(self, rate: float) -> "Excess":
         """Raise the floor to most of the way from the background to this share of y."""

@@ -99,6 +99,8 @@ def _seeds(
             shortfall, _, _, observed, best = queue[0]
             rows, side = observed.view.members(observed.index[best]), 1 if observed.z[best] > 0 else -1
             wanted = excess[side]
+            if wanted.background == wanted.floor:  # a large echo is a region itself, to be outlined whole
+                wanted = replace(wanted, background=labels.rate)
             if labels.blocked:  # blocks differ by chance over wide areas, which would swallow a small true region
                 wanted = wanted.near(labels.hits[rows & free].sum() / labels.weight[rows & free].sum())
             yield Seed(rows, observed.view.features, wanted, free), float(scan.pvalues(-shortfall))

@@ -13,7 +13,7 @@ from wherediff.scan.cells import Cells, Level
 from wherediff.seeds import stream
 
 _GRAPH_K = 16
-_STEPS = (1, 2, 4, 8, 16, 32, 64)
+_STEPS = (2, 4, 8, 16, 32, 64)
 #: Coarser levels go on where the steps end, for as long as they have this many cells.
 _FEWEST_CELLS = 2000
 
@@ -24,7 +24,8 @@ class Field:
 
     level: Level
     cell_of_row: np.ndarray
-    height: np.ndarray  # for each cell, from all the labels but one row's worth of its own
+    height: np.ndarray  # for each cell, from all the labels
+    fair: np.ndarray  # for each cell, from all but one row's worth of its own
     held_out: np.ndarray  # for each row, from the labels outside its fold
 
     def landscape(self, side: int) -> Landscape:
@@ -46,17 +47,18 @@ def fields_of(cells: Cells, labels: Labels) -> Iterator[Field]:
         cell_of_row = level.parent[cells.of_row]
         rows = np.bincount(cell_of_row, labels.original, count).clip(1)
         slot = cell_of_row * FOLDS + labels.fold
-        sums = np.stack(
+        sums: np.ndarray = np.stack(
             [np.bincount(slot, w, count * FOLDS).reshape(count, -1) for w in (labels.hits, labels.weight)], 1
         )
         pooled = sums.sum(axis=0)
+        mean = _share(pooled.sum(axis=1), labels.rate)
         pooled_held_out = _share(pooled.sum(axis=1, keepdims=True) - pooled, labels.rate)
         one_row = (sums.sum(axis=2) / rows[:, None]).T
 
         # A row's own label must not decide whether it is inside, or a region's counts would flatter it. So the
         # share of each walk that returns is taken off: its mean from a probe, its spread over cells from two steps.
         walk = _walk(level.neighbours, rows)
-        probe = returned = stream(0, "probe").choice(np.float32([-1, 1]), count)
+        probe = returned = stream(0, "probe").choice(np.array([-1, 1], np.float32), count)
         returning = walk.multiply(walk).sum(axis=1)
         returning /= returning.sum()
         sums = sums.astype(np.float32).reshape(count, -1)
@@ -65,10 +67,10 @@ def fields_of(cells: Cells, labels: Labels) -> Iterator[Field]:
             if step in _STEPS and (depth == 0 or 16 * step > _STEPS[-1]):
                 folds = sums.reshape(count, 2, FOLDS).transpose(1, 0, 2)
                 whole = folds.sum(axis=2)
-                own = walk.diagonal() if step == 1 else np.minimum(returning * max(probe @ returned, 0), 0.5)
-                height = _share(whole - own * one_row, labels.rate) - _share(pooled.sum(axis=1), labels.rate)
+                own = np.minimum(returning * max(probe @ returned - 1, 0), 0.5)
+                height, fair = (_share(part, labels.rate) - mean for part in (whole, whole - own * one_row))
                 held_out = _share(whole[..., None] - folds, labels.rate) - pooled_held_out
-                yield Field(level, cell_of_row, height, held_out.astype(np.float32).ravel()[slot])
+                yield Field(level, cell_of_row, height, fair, held_out.astype(np.float32).ravel()[slot])
 
 
 def _share(sums: np.ndarray, rate: float) -> np.ndarray:

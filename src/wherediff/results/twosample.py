@@ -34,11 +34,16 @@ class TwoSampleResult:
     n_features: int = field(repr=False)
     details: dict[str, Any] = field(default_factory=dict, repr=False)
     witness_function: Callable[[np.ndarray], np.ndarray] | None = field(default=None, repr=False)
+    columns: tuple[Any, ...] = field(default=(), repr=False)
 
     def witness(self, points: ArrayLike, *, threads: int | None = None) -> np.ndarray:
         """Return, at each point, a value that is positive where x is denser and negative where y is."""
         if self.witness_function is None:
             raise InputError(f"method {self.method!r} has no witness function; `compare` finds where samples differ")
+        if self.columns and hasattr(points, "columns"):
+            if absent := [name for name in self.columns if name not in points.columns]:
+                raise InputError(f"points lacks the columns {absent}, which the samples had")
+            points = points[list(self.columns)]  # type: ignore[index]
         points = as_points(points, "points")
         if points.shape[1] != self.n_features:
             raise InputError(f"points has {points.shape[1]} columns, but the samples had {self.n_features}")

@@ -85,10 +85,10 @@ def _balls(cells: Cells) -> Iterator[View]:
     covered = 0.0  # the largest share of the cells that a finer level's balls hold
     for level in cells.levels:
         count, reach = level.neighbours.shape
-        lengths = _LENGTHS[(_LENGTHS > covered * count) & (_LENGTHS <= reach)]
+        lengths = _LENGTHS[(covered * count < _LENGTHS) & (reach >= _LENGTHS)]
         starts = np.repeat(np.arange(count) * reach, len(lengths))
         runs = Runs(level.neighbours.ravel(), starts, starts + np.tile(lengths, count))
-        yield View(BALL, (), count, partial(np.take, level.parent, cells.of_row), runs)
+        yield View(BALL, (), count, partial(level.parent.__getitem__, cells.of_row), runs)
         covered = reach / count
 
 

@@ -1,6 +1,7 @@
 """One call for every two-sample test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 
 from numpy.typing import ArrayLike
@@ -120,4 +121,4 @@ def two_sample_test(
             scale = "robust" if scale is None else scale
             return test(x, y, scale=scale, n_resamples=n_resamples, blocks=blocks, strata=strata, rng=rng)
         pool = Pool.of(*as_samples(x, y), n_resamples=n_resamples, blocks=blocks, strata=strata, rng=rng)
-        return test(pool, **options)
+        return replace(test(pool, **options), columns=tuple(getattr(x, "columns", ())))

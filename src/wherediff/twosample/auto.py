@@ -8,8 +8,7 @@ import pandas as pd
 
 from wherediff.checks import as_samples
 from wherediff.kernels.anisotropic import AnisotropicKernel
-from wherediff.kernels.gaussian import GaussianKernel, median_bandwidth
-from wherediff.permutations import FLOAT32_SLACK, Pool, pvalue
+from wherediff.permutations import FLOAT32_SLACK, pvalue
 from wherediff.prepare import Grouping, Prepared, prepare
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.runtime import progress
@@ -20,14 +19,12 @@ from wherediff.scan.neighbourhoods import views_of
 from wherediff.scan.tallies import RowTally
 from wherediff.seeds import Rng, as_seed, stream
 from wherediff.twosample import anisotropic
+from wherediff.twosample.auto_kernels import gaussian_statistics
 from wherediff.twosample.auto_moments import Moments
 from wherediff.twosample.auto_patches import patch_statistics
 from wherediff.twosample.auto_pooling import pooled
 
-#: In multiples of the median distance.
-_BANDWIDTHS = (0.125, 0.25, 0.5, 1.0)
-_REFERENCES = 128
-#: The balls' size classes that make one statistic: a factor of four in size.
+#: The balls' size classes that make one statistic: a factor of four in size. The smallest and largest make none.
 _CLASSES_AT_ONCE = 4
 
 
@@ -58,21 +55,23 @@ def gather(prepared: Prepared) -> Evidence:
 
     families: dict[str, dict[str, np.ndarray]] = {
         "local": {"best neighbourhood": scan.statistics},
-        "gaussian": _gaussian(points, pool),
+        **gaussian_statistics(points, pool.permutations),
         "adaptive": {
             f"balls of about {2 ** (first // 2 + 1)} rows": energy
-            for first in range(0, len(scan.energy), _CLASSES_AT_ONCE)
+            for first in range(_CLASSES_AT_ONCE, len(scan.energy) - _CLASSES_AT_ONCE, _CLASSES_AT_ONCE)
             if (energy := scan.energy[first : first + _CLASSES_AT_ONCE].sum(axis=0)).any()
         },
         "anisotropic": dict(zip(("L2", "spectral"), shaped, strict=True)),
         "location": {**_all_and_one(moments.locations), "whitened": moments.whitened},
-        "spread": _all_and_one(moments.spreads),
+        "spread": {**_all_and_one(moments.spreads), "common": moments.size},
         "correlation": _all_and_one(moments.correlations),
         **patch_statistics(points, pool.permutations),
     }
-    # Each family has one vote, which its members share.
+    votes = _votes(points.shape[1])
     members = [(family, name, values) for family, group in families.items() for name, values in group.items()]
-    statistics = pooled([values for *_, values in members], [1 / len(families[family]) for family, *_ in members])
+    statistics = pooled(
+        [values for *_, values in members], [votes.get(family, 1) / len(families[family]) for family, *_ in members]
+    )
     parts = pd.DataFrame(
         [(family, name, pvalue(values, FLOAT32_SLACK)) for family, name, values in members],
         columns=["family", "statistic", "pvalue"],
@@ -98,20 +97,14 @@ def test(
     )
 
 
-def _gaussian(points: np.ndarray, pool: Pool) -> dict[str, np.ndarray]:
-    """The mean squared witness at the pool's first rows: an MMD at a cost linear in n."""
-    widest = GaussianKernel(points, points[:_REFERENCES], median_bandwidth(points), np.float32)
-    sharpness = np.float32(_BANDWIDTHS) ** -2
+def _votes(d: int) -> dict[str, float]:
+    """Each family has one vote, which its members share, but for those that others largely repeat.
 
-    def features(rows: slice) -> np.ndarray:
-        exponents = widest.exponents(rows).astype(np.float32, copy=False)[:, None, :] * sharpness[:, None]
-        return np.exp(exponents.clip(-40, 0)).reshape(len(exponents), -1)
-
-    differences = pool.permutations.mean_differences(features).reshape(len(_BANDWIDTHS), -1, pool.permutations.count)
-    return {
-        f"{multiple:g} x the median distance": squares
-        for multiple, squares in zip(_BANDWIDTHS, np.square(differences).mean(axis=1), strict=True)
-    }
+    In a few features the kernels see all that the moments do, so the moments earn their vote as features are added.
+    """
+    return {"anisotropic": 0.5, "patch location": 0.5} | dict.fromkeys(
+        ("location", "spread", "correlation"), min(1, d / 8)
+    )
 
 
 def _all_and_one(squares: np.ndarray) -> dict[str, np.ndarray]:

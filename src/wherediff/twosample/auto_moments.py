@@ -23,6 +23,7 @@ class Moments:
     correlations: np.ndarray
     pairs: np.ndarray
     whitened: np.ndarray  # Hotelling's statistic, which sees a shift across correlated features
+    size: np.ndarray  # of all the spreads, moving one way
 
     @classmethod
     def of(cls, grid: Grid, permutations: Permutations, generator: np.random.Generator) -> "Moments":
@@ -40,7 +41,8 @@ class Moments:
         if d <= _MAX_WHITENED:
             scores = table[grid.bins[:5000] + offsets].astype(float)
             shifts = np.linalg.solve(scores.T @ scores / len(scores) + (0.01 + d / n) * np.eye(d), shifts)
-        return cls(z[:d] ** 2, z[d : 2 * d] ** 2, z[2 * d :] ** 2, pairs, np.einsum("ij,ij->j", shifts, z[:d]))
+        spreads, whitened = z[d : 2 * d], np.einsum("ij,ij->j", shifts, z[:d])
+        return cls(z[:d] ** 2, spreads**2, z[2 * d :] ** 2, pairs, whitened, spreads.sum(axis=0) ** 2)
 
 
 def standardised(differences: np.ndarray) -> np.ndarray:

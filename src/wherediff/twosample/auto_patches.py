@@ -37,10 +37,9 @@ def patch_statistics(points: np.ndarray, permutations: Permutations) -> dict[str
         shifts, sizes, shapes = map(
             np.array, zip(*in_parallel(partial(_moments, points, permutations), members), strict=True)
         )
-        location[f"{count} patches, across their thinnest axes"] = shifts[:, -1].sum(axis=0)
-        location[f"{count} patches, the largest shift"] = shifts.sum(axis=1).max(axis=0)
+        location[f"{count} patches, across their thinnest axes"] = shifts.sum(axis=0)
         spread[f"{count} patches, the largest change in size"] = sizes.max(axis=0)
-        spread[f"{count} patches, all shapes"] = shapes.sum(axis=(0, 1))
+        spread[f"{count} patches, all shapes"] = shapes.sum(axis=0)
     return {"patch location": location, "patch spread": spread}
 
 
@@ -67,16 +66,14 @@ def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray
 
 
 def _moments(points: np.ndarray, permutations: Permutations, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return one patch's squared z: along each axis, longest first; of its size; and of its second moments."""
+    """Return one patch's squared z: across its thinnest axis, of its size, and of its leading second moments."""
     offsets = points[rows] - points[rows].mean(axis=0, dtype=float)
     variances, axes = np.linalg.eigh(offsets.T @ offsets / len(rows))
-    d, flat = len(variances), variances <= 1e-8 * variances[-1]
-    # Axes without width go first, so that the last is the thinnest that has any.
-    order = np.lexsort((-variances, ~flat))
-    white = (offsets @ (axes / np.sqrt(np.where(flat, np.inf, variances)))[:, order]).clip(-3, 3)
-    leading = white[:, min(flat.sum(), max(d - _SHAPE_AXES, 0)) :][:, :_SHAPE_AXES]
+    wide = variances >= 1e-8 * variances[-1]
+    white = (offsets @ (axes[:, wide] / np.sqrt(variances[wide].clip(1e-300)))).clip(-3, 3)
+    leading = white[:, -_SHAPE_AXES:]
     first, second = np.triu_indices(leading.shape[1])
-    features = np.column_stack([white, np.square(white).sum(axis=1), leading[:, first] * leading[:, second]])
+    features = np.column_stack([white[:, 0], np.square(white).sum(axis=1), leading[:, first] * leading[:, second]])
     features -= features.mean(axis=0)
     squares = standardised(permutations.mean_differences(features.__getitem__, rows)) ** 2
-    return squares[:d], squares[d], squares[d + 1 :]
+    return squares[0], squares[1], squares[2:].sum(axis=0)
