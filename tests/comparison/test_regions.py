@@ -100,6 +100,18 @@ def test_an_outline_does_not_carve_round_single_rows():
     assert echo["n_y"] / echo["n_x"] == pytest.approx(0.006, rel=0.5)
 
 
+def test_each_of_many_populations_is_found():
+    rng = np.random.default_rng(0)
+    samples, centres = rng.normal(size=(2, 5000, 5)), rng.normal(size=(12, 5))
+    planted = np.full((2, 5000), -1)
+    for number, centre in enumerate(4.5 * centres / np.linalg.norm(centres, axis=1, keepdims=True)):
+        rows = number % 2, slice(60 * number, 60 * number + 60)
+        samples[rows], planted[rows] = centre + 0.2 * samples[rows], number
+    result = wd.compare(*samples, n_resamples=99)
+    assert (result.points["region"] >= 0).groupby(planted.ravel()).mean()[1:].min() > 0.85
+    assert len(result.regions) >= 8
+
+
 def test_a_large_echo_is_reported_with_its_cause_left_out():
     x, y = np.random.default_rng(0).normal(size=(2, 1500, 2))
     y[:900] += 20

@@ -72,7 +72,7 @@ def test_the_scan_equals_a_count_of_each_neighbourhood(design):
 
 
 def test_the_observed_labelling_is_treated_like_any_other():
-    rng, values = sample(1, 9)
+    _, values = sample(1, 9)
     in_y = np.arange(9) < 4
     first = Permutations(in_y)
     second = Permutations(first.labels()[:, 17])
@@ -81,10 +81,11 @@ def test_the_observed_labelling_is_treated_like_any_other():
     assert statistics[1][0] == pytest.approx(statistics[0][17], abs=1e-4)
 
 
-def test_subject_leans_are_partial_correlations():
+def test_subject_leans_are_moderated_paired_differences():
     rng = np.random.default_rng(0)
     pairs, in_y = np.arange(12) // 2, np.arange(12) % 2 == 1
     tally = SubjectTally(Permutations(in_y, strata=pairs), pairs, np.repeat(np.arange(12), 100_000))
     shares = rng.random((5, 12)).astype(np.float32)
-    t = stats.ttest_rel(np.sqrt(shares[:, in_y]), np.sqrt(shares[:, ~in_y]), axis=1).statistic
-    np.testing.assert_allclose(tally.leans(shares)[:, 0], t * np.sqrt(6 / (5 + t * t)), atol=1e-3)
+    gaps = np.sqrt(shares[:, in_y]) - np.sqrt(shares[:, ~in_y])
+    moderated = np.square(gaps).mean(axis=1) + 0.02 * shares.mean(axis=1)
+    np.testing.assert_allclose(tally.leans(shares)[:, 0], gaps.mean(axis=1) * np.sqrt(6 / moderated), atol=1e-3)

@@ -85,7 +85,7 @@ class CohortPlan:
         labels = Labels.of(points, in_y, draws.subject, sets[draws.subject], weight)
         found = find_regions(scan, Outliner(points, cells, grid, labels), labels, settings["alpha"])
         region = summary.region_of_rows(found, len(points))
-        rules, described = summary.descriptions(region, len(found), grid, transform)
+        rules, described = summary.descriptions(region, len(found), grid, transform, found)
         shown = [*(column for rule in rules for column in rule.columns), *transform.columns[:_PREVIEW_COLUMNS]]
         rows, preview = preview_of(draws.table, points, in_y, region, shown)
         notes, unread = subjects.notes

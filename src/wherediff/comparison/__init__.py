@@ -15,6 +15,7 @@ from wherediff.regions import find_regions, summary
 from wherediff.regions.extent import Outliner
 from wherediff.regions.labels import Labels
 from wherediff.regions.preview import preview_of
+from wherediff.regions.search import Found
 from wherediff.results.atlas import Atlas
 from wherediff.results.comparison import Comparison
 from wherediff.runtime import progress, use_threads
@@ -106,6 +107,7 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     discrepancy = paper.Discrepancy.of(space, pool, k=settings["k"], graph_k=settings["graph_k"], thinned=not by_paper)
 
     progress.info("Outlining regions")
+    found: list[Found] = []
     if by_paper:
         region = discrepancy.clusters(settings["delta_max"] if differ else np.inf, settings["rho"])
         sides = paper.cluster_sides(region, labels)
@@ -117,7 +119,7 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
         sides, pvalues = np.array([each.side for each in found]), np.array([each.pvalue for each in found])
         atlas = summary.atlas_of(found, evidence.grid, transform, prepared.input_columns)
 
-    rules, described = summary.descriptions(region, len(sides), evidence.grid, transform)
+    rules, described = summary.descriptions(region, len(sides), evidence.grid, transform, found)
     peak, life = discrepancy.peaks(region, len(sides))
     features = ranked_features(transform.features, evidence, labels)
     shown = [*features["feature"][:_PREVIEW_COLUMNS], *(column for rule in rules for column in rule.columns)]

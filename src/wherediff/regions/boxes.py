@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,13 @@ class Box:
 
     def bounded(self, feature: int, low: int, high: int) -> "Box":
         return Box({key: pair for key, pair in (self.bounds | {feature: (low, high)}).items() if pair != (0, _TOP)})
+
+    def cut(self, grid: Grid, feature: int, lower_rows: np.ndarray) -> tuple["Box", "Box"]:
+        """Return the parts of the box up to these rows' values of a feature, and beyond them."""
+        low, high = self.bounds.get(feature, (0, _TOP))
+        bins = grid.bins[lower_rows, feature]
+        last = int(bins[bins != MISSING].max(initial=low))
+        return self.bounded(feature, low, last), self.bounded(feature, last + 1, high)
 
     def misses(self, grid: Grid) -> np.ndarray:
         """Return (features bounded, n): which rows each feature's bounds shut out."""
@@ -97,18 +105,23 @@ def climb(grid: Grid, box: Box, size: np.ndarray, hits: np.ndarray, score: Score
     return box
 
 
-def describe(grid: Grid, inside: np.ndarray) -> Box:
-    """Return the short box that best tells these rows from the others, by its F1 score."""
+def describe(grid: Grid, inside: np.ndarray, hint: Box | None = None) -> Box:
+    """Return the short box that best tells these rows from the others, by its F1 score. A hint is one more start."""
     size = np.ones(len(inside))
     for group in (np.flatnonzero(inside), np.flatnonzero(~inside)):
         if len(group) > (most := _VALUES_AT_ONCE // 2 // grid.bins.shape[1]):  # the pool's first rows are a sample
             size[group[:most]], size[group[most:]] = len(group) / most, 0
     total = inside.sum()
 
-    def log_f1(size: np.ndarray, hits: np.ndarray) -> np.ndarray:
+    def log_f1(size: Any, hits: Any) -> np.ndarray:
         return np.log(2 * np.maximum(hits, 1e-9) / (size + total))
 
-    return climb(grid, Box({}), size, size * inside, log_f1, _WORTH_A_CONDITION)
+    def merit(box: Box) -> float:
+        met = box.members(grid)
+        return float(log_f1(met.sum(), np.sum(met & inside))) - _WORTH_A_CONDITION * box.n_conditions
+
+    starts = [Box({})] if hint is None or hint.n_conditions > MAX_CONDITIONS else [Box({}), hint]
+    return max((climb(grid, start, size, size * inside, log_f1, _WORTH_A_CONDITION) for start in starts), key=merit)
 
 
 @compiled

@@ -24,6 +24,7 @@ _SUBSPACE_CELLS = 1 << 14
 _THRESHOLDS = 100
 #: A peak that stands out by this share of the seed's height keeps its own basin.
 _PERSISTENCE = 0.5
+_SHORE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +50,13 @@ class Seed:
 
 class Outliner:
     def __init__(self, points: np.ndarray, cells: Cells, grid: Grid, labels: Labels) -> None:
-        self._points, self._cells, self._grid, self._labels = points, cells, grid, labels
+        self.points, self._cells, self.grid, self._labels = points, cells, grid, labels
         self._spaces: dict[tuple[int, ...], tuple[Cells, list[Field]]] = {}
         # What the best of many cuts gains on noise, in nats, and about as much again for fitting it.
         self._cost = float(np.log(2 * points.shape[1]) + 3)
 
     def with_labels(self, labels: Labels) -> "Outliner":
-        return Outliner(self._points, self._cells, self._grid, labels)
+        return Outliner(self.points, self._cells, self.grid, labels)
 
     def outline(self, seed: Seed) -> Outline | None:
         """Return the best outline, or None if the seed is under the least fold change and no outline beats it."""
@@ -73,11 +74,11 @@ class Outliner:
     def within(self, outline: Outline, free: np.ndarray) -> Outline:
         """Return the same shape, with the rows that it holds among the `free` ones."""
         shape = outline.shape
-        inside = shape.members(self._grid) if isinstance(shape, Box) else shape.inside[shape.cells.of_row]
+        inside = shape.members(self.grid) if isinstance(shape, Box) else shape.inside[shape.cells.of_row]
         return Outline(shape, inside & free, outline.score)
 
     def _candidates(self, seed: Seed) -> Iterator[Outline]:
-        grid, labels = self._grid, self._labels
+        grid, labels = self.grid, self._labels
         if seed.features:
             box = Box.around(grid, seed.rows, seed.features)
             yield self._boxed(seed, box)
@@ -91,7 +92,7 @@ class Outliner:
         yield self._boxed(seed, box)
 
         yield from self._basins(seed, ())
-        if 0 < len(box.bounds) <= min(_SUBSPACE_FEATURES, self._points.shape[1] - 1):
+        if 0 < len(box.bounds) <= min(_SUBSPACE_FEATURES, self.points.shape[1] - 1):
             yield from self._basins(seed, tuple(sorted(box.bounds)))
 
     def score(self, seed: Seed, rows: np.ndarray, however_mild: bool = False) -> float:
@@ -99,21 +100,21 @@ class Outliner:
         return float(seed.excess.score(size, hits, however_mild=however_mild))
 
     def _boxed(self, seed: Seed, box: Box) -> Outline:
-        rows = box.members(self._grid) & seed.free
+        rows = box.members(self.grid) & seed.free
         return Outline(box, rows, self.score(seed, rows, True) - self._cost * box.n_conditions)
 
     def space(self, features: tuple[int, ...] = ()) -> tuple[Cells, list[Field]]:
         """Return the cells and the smoothed labels in some features, or in all."""
         if features not in self._spaces:
-            basis = np.equal.outer(np.arange(self._points.shape[1]), features).astype(np.float32)
-            cells = Cells.of(self._points, basis, _SUBSPACE_CELLS) if features else self._cells
+            basis = np.equal.outer(np.arange(self.points.shape[1]), features).astype(np.float32)
+            cells = Cells.of(self.points, basis, _SUBSPACE_CELLS) if features else self._cells
             self._spaces = {key: space for key, space in self._spaces.items() if not key}  # bounds the memory
             self._spaces[features] = cells, list(fields_of(cells, self._labels))
         return self._spaces[features]
 
     def _basins(self, seed: Seed, features: tuple[int, ...]) -> Iterator[Outline]:
         cells, fields = self.space(features)
-        cost = len(features) * np.log(self._points.shape[1])
+        cost = len(features) * np.log(self.points.shape[1])
         for field, (score, inside) in zip(fields, in_parallel(lambda f: self._basin(seed, f), fields), strict=True):
             rows = inside[field.cell_of_row] & seed.free
             yield Outline(CellSet(cells, inside[field.level.parent]), rows, score - cost)
@@ -128,7 +129,9 @@ class Outliner:
         if top <= 0:
             return -np.inf, np.zeros(len(field.height), bool)
         clusters = landscape.clusters(delta_max=-np.inf, rho=top * _PERSISTENCE)
-        basin = clusters == clusters[peak]
+        # A lesser peak beyond a deep valley is another matter, though too low to persist.
+        summits = landscape.components(top * _SHORE)[landscape.morse.maxima[landscape.morse.basins]]
+        basin = (clusters == clusters[peak]) & (summits == summits[peak])
         rows = np.flatnonzero(basin[field.cell_of_row] & seed.free)
         step = (side * field.held_out[rows] / top * _THRESHOLDS + 1).clip(0, _THRESHOLDS).astype(np.intp)
         size, hits = (np.bincount(step, w[rows], _THRESHOLDS + 1)[:0:-1].cumsum() for w in (labels.weight, labels.hits))

@@ -27,14 +27,20 @@ class Found:
 
 def grow_regions(scan: Scan, outliner: Outliner, labels: Labels, alpha: float) -> list[Found]:
     """Return disjoint regions, each grown from a neighbourhood whose adjusted p-value is at most alpha."""
-    found: list[Found] = []
-    # A mild seed may be the shadow of a strong region in more features, but must not keep strong seeds waiting.
-    for however_mild in (False, True):
-        for seed, pvalue in _seeds(scan, labels, alpha, found, however_mild):
-            if (outline := outliner.outline(seed)) is None:
-                break
-            found.append(Found(seed, outline, pvalue))
-    return _sharpened(found, outliner, labels) if len({each.side for each in found}) == 2 else found
+
+    def extended(found: list[Found]) -> list[Found]:
+        # A mild seed may be the shadow of a strong region in more features, but must not keep strong seeds waiting.
+        for however_mild in (False, True):
+            for seed, pvalue in _seeds(scan, labels, alpha, found, however_mild):
+                if (outline := outliner.outline(seed)) is None:
+                    break
+                found.append(Found(seed, outline, pvalue))
+        return found
+
+    found = extended([])
+    if len({each.side for each in found}) < 2:
+        return found
+    return extended(_sharpened(found, outliner, labels))  # a new outline may have let go of something
 
 
 def _sharpened(found: Sequence[Found], outliner: Outliner, labels: Labels) -> list[Found]:

@@ -36,10 +36,11 @@ def atlas_of(found: Sequence[Found], grid: Grid, transform: Transform, input_col
 
 
 def descriptions(
-    region: np.ndarray, count: int, grid: Grid, transform: Transform
+    region: np.ndarray, count: int, grid: Grid, transform: Transform, found: Sequence[Found] = ()
 ) -> tuple[list[Rule], dict[str, np.ndarray]]:
     """Return each region's rule, and the columns description, precision and recall."""
-    boxes: list[Box] = in_parallel(lambda number: describe(grid, region == number), range(count))
+    hints = {number: each.outline.shape for number, each in enumerate(found) if isinstance(each.outline.shape, Box)}
+    boxes = in_parallel(lambda number: describe(grid, region == number, hints.get(number)), range(count))
     rules = [box.rule(grid, transform.features) for box in boxes]
     met = [region[box.members(grid)] == number for number, box in enumerate(boxes)]
     return rules, {

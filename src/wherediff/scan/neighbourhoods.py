@@ -106,8 +106,12 @@ def _boxes(grid: Grid, generator: np.random.Generator) -> Iterator[View]:
     for first, second in some_pairs(d, min(_MAX_PAIRS, _MAX_PAIR_ROWS // n), generator).tolist():
         (rows, height), (columns, width) = coarsened(first), coarsened(second)
         shape = (height + 1, width + 1)
-        cell_of_row = partial(np.ravel_multi_index, (rows, columns), shape)
+        cell_of_row = partial(_box_cells, rows, columns, shape[1])
         yield View(BOX, (first, second), shape[0] * shape[1], cell_of_row, _box_runs(height, width))
+
+
+def _box_cells(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    return (rows * np.uint8(width) + columns).astype(np.intp)
 
 
 def _chains(count: int, inner_lengths: Sequence[int]) -> list[tuple[list[int], list[int]]]:

@@ -70,8 +70,6 @@ class SubjectTally:
         self._to_y = labels * np.float32(
             np.sqrt(permutations.degrees_of_freedom / max(np.sum(labels[:, 0] ** 2), 1e-9))
         )
-        # The root of a count varies by about 1/4 from sampling alone, so closer agreement than that is luck.
-        self._least_variation = np.float32(np.mean(0.1 / self._rows) * permutations.degrees_of_freedom)
 
     def totals(self, cell_of_row: np.ndarray, n_cells: int) -> np.ndarray:
         subjects = len(self._rows)
@@ -80,7 +78,10 @@ class SubjectTally:
 
     def leans(self, sums: np.ndarray) -> np.ndarray:
         roots = self._within_sets(np.sqrt(sums))
-        roots /= np.sqrt(np.einsum("ij,ij->i", roots, roots) + self._least_variation)[:, None]
+        # Among thousands of neighbourhoods, a few subjects often agree closely by luck. So each is taken to vary at
+        # least as sampling does, which is 1/4 for the root of a count, and by a further fifth of its share.
+        least = np.mean(0.25 / self._rows) + (0.2 / 2) ** 2 * sums.mean(axis=1)
+        roots /= np.sqrt(np.einsum("ij,ij->i", roots, roots) + least * self.permutations.degrees_of_freedom)[:, None]
         return roots @ self._to_y
 
     def spreads(self, sizes: np.ndarray) -> np.ndarray:

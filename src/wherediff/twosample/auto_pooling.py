@@ -18,14 +18,15 @@ def pooled(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.nda
 
 
 def _surprise(values: np.ndarray) -> np.ndarray:
-    """Minus the log of each labelling's p-value, with an exponential tail beyond the runner-up.
+    """Minus the log of each labelling's p-value, with an exponential tail beyond the third best.
 
     Without the tail, the winners of all the statistics would tie, and no p-value could go below their number.
+    It starts at the third because, among all splits of equal samples, the winner ties with its mirror image.
     """
     surprise = -np.log(pvalues(values, values, FLOAT32_SLACK))
-    if len(values) < 3:
+    if len(values) < 4:
         return surprise
-    others = np.sort(values)[:-1]
+    others = np.sort(values)[:-2]
     tail = others[-max(2, len(others) // 10) :]
     # Discrete statistics can have a flat tail, which must not make a small lead look huge.
     unit = max(tail[1:].mean() - tail[0], others.std() / 2, FLOAT32_SLACK * np.abs(values).max(), 1e-300)
