@@ -43,7 +43,7 @@ def folder(tmp_path):
 
 
 def test_a_study_in_batches_gives_what_the_command_gives(folder, monkeypatch):
-    config = {"subjects_per_job": 7, "studies": {"trial": STUDY | {"export_cells": True}}}
+    config = {"subjects_per_job": 7, "chain": None, "studies": {"trial": STUDY | {"export_cells": True}}}
     status, rules, output = workflow(folder, config, "results/cohort/studies/trial/report.html")
     assert (status, rules.count("cohort_summarise")) == (0, 2), output
     monkeypatch.chdir(folder)

@@ -18,21 +18,23 @@ properties:
   chain:
     description: The chain of Cazals and Lhéritier, on an equal draw from each subject.
     type: [object, "null"]
-    additionalProperties: false
     default: {}
-    properties:
-      cells: {description: "From all subjects together.", type: integer, minimum: 100, default: 8000}
-      estimator:
-        type: object
-        additionalProperties: false
-        default: {}
-        properties:
-          k: *count
-          exponent: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-          resamples: *count
-      graph_k: {type: integer, minimum: 1, default: 30}
-      delta_max: {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}, default: [0.1]}
-      rho: {type: number, minimum: 0, maximum: 1, default: 0.1}
+    if: {type: object}  # Snakemake would try to put the defaults into a null
+    then:
+      additionalProperties: false
+      properties:
+        cells: {description: "From all subjects together.", type: integer, minimum: 100, default: 8000}
+        estimator:
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            k: *count
+            exponent: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+            resamples: *count
+        graph_k: {type: integer, minimum: 1, default: 30}
+        delta_max: {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}, default: [0.1]}
+        rho: {type: number, minimum: 0, maximum: 1, default: 0.1}
   simulated:
     description: The simulated cohort.
     type: [object, "null"]
