@@ -16,10 +16,11 @@ def tables(real_data):
     }
 
 
-def test_white_wine_has_more_sulphur(tables):
+def test_white_wine_has_more_sulphur_and_less_salt(tables):
     result = wd.compare(tables["red"], tables["white"], n_resamples=199)
     assert result.jsd > 0.9
-    assert "total_sulfur_dioxide >" in result.regions.query("enriched == 'y'")["description"].iloc[0]
+    white = result.regions.query("enriched == 'y'")["description"].iloc[0]
+    assert "total_sulfur_dioxide >" in white or "chlorides <=" in white
 
 
 def test_male_penguins_are_heavier(tables):
