@@ -1,5 +1,5 @@
 # config/README.md explains each key. A file given with --configfile is merged over this one.
-parts: [paper, talk]
+parts: [paper, talk, mri]
 seed: 0
 
 # Cazals and Lhéritier (2015). The paper gives neither rho nor, but for the mixtures, delta_max.
@@ -43,3 +43,10 @@ talk:
   regimes: {runs: 2000}
   classifier: {replicas: 40, runs: 400, n_resamples: 99}
   level: {runs: 400, n_resamples: 99}
+
+# Diffusion MRI. The talk gives only the step and the number of subjects; docs/claims/mri.md explains the rest.
+mri:
+  compare: {step: 5, alpha: 0.05, n_resamples: 9999}
+  cohort: {subjects: 5, radius: 16, elongation_factor: 0.25, trace_factor: 1.3}
+  phantom: {size: 64}
+  level: {cohorts: 200, size: 24}

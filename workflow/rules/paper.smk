@@ -158,7 +158,7 @@ rule paper_claims:
         rho=lambda wildcards: PAPER_MODELS[wildcards.model]["rho"],
         code=code("paper_claims.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=4),
+        mem_mb=growing(800, per_input_mb=4),
         runtime=growing(5),
     conda:
         ENVIRONMENT
@@ -181,7 +181,7 @@ rule paper_figure:
         rho=lambda wildcards: PAPER_MODELS[wildcards.model]["rho"],
         code=code("paper_figure.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=30),
+        mem_mb=growing(800, per_input_mb=30),
         runtime=growing(5),
     conda:
         ENVIRONMENT
@@ -239,7 +239,7 @@ rule paper_taizhou_scenes:
     params:
         code=code("paper_taizhou_scenes.py"),
     resources:
-        mem_mb=growing(500),
+        mem_mb=growing(800),
         runtime=growing(5),
     conda:
         ENVIRONMENT
@@ -281,7 +281,7 @@ rule paper_scene_claims:
     params:
         code=code("paper_scene_claims.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=20),
+        mem_mb=growing(800, per_input_mb=20),
         runtime=growing(5),
     conda:
         ENVIRONMENT
@@ -301,7 +301,7 @@ rule paper_scene_figure:
     params:
         code=code("paper_scene_figure.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=20),
+        mem_mb=growing(800, per_input_mb=20),
         runtime=growing(5),
     conda:
         ENVIRONMENT

@@ -87,7 +87,7 @@ rule talk_figure:
     params:
         code=code("talk_figure.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=4),
+        mem_mb=growing(800, per_input_mb=4),
         runtime=growing(5),
     conda:
         ENVIRONMENT
