@@ -35,10 +35,10 @@ def _crenels(model: str, where: str, samples: Samples, labels: np.ndarray, _: fl
     inside = (ranges[:, :1] <= angle) & (angle <= ranges[:, 1:])
     for (low, high), rows in zip(ranges, inside, strict=True):
         claim = f"{where} a cluster is the crenel from {low:g} to {high:g} degrees: F1"
-        yield at_least(model, claim, "yes, by eye", _best_f1(labels, rows), _AGREEMENT)
+        yield at_least(model, claim, "yes, by eye", best_f1(labels, rows), _AGREEMENT)
     narrowest = inside[np.diff(ranges).argmin()]
     claim = f"{where} the highest cluster is the narrowest crenel: F1"
-    yield at_least(model, claim, "yes, by eye", _best_f1(np.where(labels == 0, 0, -1), narrowest), _AGREEMENT)
+    yield at_least(model, claim, "yes, by eye", best_f1(np.where(labels == 0, 0, -1), narrowest), _AGREEMENT)
     share_y = [_mean(labels[rows] >= 0) for rows in (~samples.in_y, samples.in_y)]
     yield Claim(
         model,
@@ -65,7 +65,7 @@ def _mixtures(model: str, where: str, samples: Samples, labels: np.ndarray, delt
     yield at_least(model, claim, NOT_PUBLISHED, _mean(truly_above[labels >= 0]), _AGREEMENT)
 
 
-def _best_f1(labels: np.ndarray, rows: np.ndarray) -> float:
+def best_f1(labels: np.ndarray, rows: np.ndarray) -> float:
     """Return the F1 score of the cluster that best matches a set of rows, or 0 if there is no cluster."""
     hits, sizes = np.bincount(labels + 1, rows)[1:], np.bincount(labels + 1)[1:]
     return float(np.max(2 * hits / (sizes + max(rows.sum(), 1)), initial=0))

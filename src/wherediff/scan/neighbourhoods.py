@@ -68,7 +68,7 @@ class View:
 
 
 def views_of(cells: Cells, grid: Grid, generator: np.random.Generator) -> list[View]:
-    return [*_balls(cells), *_intervals(grid), *_boxes(grid, generator)]
+    return [*balls(cells), *_intervals(grid), *_boxes(grid, generator)]
 
 
 def some_pairs(d: int, most: int, generator: np.random.Generator) -> np.ndarray:
@@ -81,7 +81,7 @@ def some_pairs(d: int, most: int, generator: np.random.Generator) -> np.ndarray:
     return pairs[np.sort(generator.permutation(len(pairs))[:most])]
 
 
-def _balls(cells: Cells) -> Iterator[View]:
+def balls(cells: Cells) -> Iterator[View]:
     covered = 0.0  # the largest share of the cells that a finer level's balls hold
     for level in cells.levels:
         count, reach = level.neighbours.shape
