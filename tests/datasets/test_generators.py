@@ -56,6 +56,7 @@ def test_a_scene_changes_only_in_its_new_fields_and_its_noise():
     ("name", "settings", "message"),
     [
         ("crenel", {}, "generator must be one of"),
+        ("bump", {"delta": "1e-2"}, "delta must be a number from 0 to 1"),
         ("mixtures", {"n": 5}, "no setting 'n'; it takes n_x, n_y"),
         ("crenels", {"crenels": [[10, 20]]}, "within angles"),
         ("digits", {"digits": [3, 8]}, "one count for each of the 2 digits"),
@@ -65,3 +66,9 @@ def test_a_scene_changes_only_in_its_new_fields_and_its_noise():
 def test_bad_settings_are_named(name, settings, message):
     with pytest.raises(InputError, match=message):
         generate(name, **settings)
+
+
+def test_the_talks_generators_depart_only_in_y():
+    samples = generate("arc", n_x=2000, n_y=1000, delta=0.1)
+    radii = [np.linalg.norm(points, axis=1) for points in (samples.x, samples.y)]
+    assert [(len(radius), round(radius.mean(), 2)) for radius in radii] == [(2000, 1.0), (1000, 1.1)]

@@ -1,14 +1,10 @@
 """A small real run of the workflow, and what it then does and does not repeat."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from wherediff import store
 from wherediff.experiments.claims import read_claims
@@ -23,27 +19,10 @@ SMALL = {
 }
 
 
-def snakemake(folder, config, *arguments, root=ROOT, library=None):
-    """Return the exit status and the output."""
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "-c1", "--configfile=config.yaml"]
-    environment = os.environ | ({"PYTHONPATH": str(library)} if library else {})
-    done = subprocess.run([*command, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
-    return done.returncode, done.stdout + done.stderr
-
-
-def planned(folder, config=SMALL, **options):
-    """Return the rules that a run would start."""
-    status, output = snakemake(folder, config, "--dry-run", **options)
-    assert status == 0, output
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
-
-
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(workflow, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    status, output = snakemake(folder, SMALL)
-    assert status == 0, output
+    workflow.run(folder, SMALL)
     return folder
 
 
@@ -62,13 +41,13 @@ def test_a_stage_records_what_made_it(finished):
     assert len(stored.content["null_distribution"]) == 199
 
 
-def test_a_second_run_does_nothing(finished):
-    assert planned(finished) == set()
+def test_a_second_run_does_nothing(workflow, finished):
+    assert workflow.planned(finished, SMALL) == set()
 
 
-def test_a_new_threshold_reuses_the_landscape(finished):
+def test_a_new_threshold_reuses_the_landscape(workflow, finished):
     config = {"paper": SMALL["paper"] | {"models": SMALL["paper"]["models"] | {"crenels": {"rho": 0.05}}}}
-    assert planned(finished, config) == {"paper_claims", "paper_figure", "gather_claims", "gather_index"}
+    assert workflow.planned(finished, config) == {"paper_claims", "paper_figure", "gather_claims", "gather_index"}
 
 
 @pytest.mark.parametrize(
@@ -78,17 +57,12 @@ def test_a_new_threshold_reuses_the_landscape(finished):
         (["twosample/gaussian.py"], {"paper_mmd", "paper_claims", "paper_figure", "gather_claims", "gather_index"}),
     ],
 )
-def test_an_edit_to_the_library_reruns_only_what_depends_on_it(finished, tmp_path, modules, expected):
-    shutil.copytree(ROOT / "src/wherediff", tmp_path / "wherediff", ignore=shutil.ignore_patterns("__pycache__"))
-    for module in modules:
-        with (tmp_path / "wherediff" / module).open("a") as file:
-            file.write("EDITED = True\n")
-    assert planned(finished, library=tmp_path) == expected
+def test_an_edit_to_the_library_reruns_only_what_depends_on_it(workflow, finished, tmp_path, modules, expected):
+    assert workflow.planned(finished, SMALL, library=workflow.edited_library(tmp_path, *modules)) == expected
 
 
-def test_snakemakes_report_has_the_captions(finished):
-    status, output = snakemake(finished, SMALL, "--report", "report.html")
-    assert status == 0, output
+def test_snakemakes_report_has_the_captions(workflow, finished):
+    workflow.run(finished, SMALL, "--report", "report.html")
     assert "cut by delta_max (dashed)" in (finished / "report.html").read_text()
 
 
@@ -99,31 +73,29 @@ def test_snakemakes_report_has_the_captions(finished):
         ({"paper": {"models": {"digits": {"graphk": 5}}}}, "'paper.models.digits'.*'graphk' was unexpected"),
     ],
 )
-def test_a_misspelt_key_is_named(tmp_path, config, message):
-    status, output = snakemake(tmp_path, config, "--dry-run")
-    assert status != 0
-    assert re.search(message, output)
+def test_a_misspelt_key_is_named(workflow, tmp_path, config, message):
+    assert re.search(message, workflow.run(tmp_path, config, "--dry-run", fails=True))
 
 
 def test_every_rule_hashes_the_script_that_it_runs():
-    for rules in (ROOT / "workflow/rules").glob("*.smk"):
-        for rule in re.split(r"^ *(?:rule|checkpoint) ", rules.read_text(), flags=re.MULTILINE)[1:]:
-            for script in re.findall(r'"\.\./scripts/(.+?)"', rule):
-                assert re.search(rf'code\(\s*"{script}"', rule), f"{rules.name}: {rule.split(':')[0]}"
+    for path in (ROOT / "workflow/rules").rglob("*.smk"):
+        preamble, *rules = re.split(r"^ *(?:rule|checkpoint)\b", path.read_text(), flags=re.MULTILINE)
+        for rule in rules:
+            for script in re.findall(r'/scripts/(.+?)"', rule):
+                assert re.search(rf'code[(,]\s*"{script}"', preamble + rule), f"{path.name}: {script}"
 
 
-def test_the_manuals_new_part_runs_alone_beside_a_broken_one(tmp_path):
+def test_the_manuals_new_part_runs_alone_beside_a_broken_one(workflow, tmp_path):
     root = tmp_path / "copy"
     for name in ("workflow", "config"):
         shutil.copytree(ROOT / name, root / name)
-    for path in (ROOT / "Snakefile", *ROOT.glob("environment.yml")):
+    for path in (ROOT / "Snakefile", ROOT / "environment.yml"):
         shutil.copy(path, root)
     (root / "workflow/rules/paper.smk").write_text("raise ValueError")
     manual = (ROOT / "docs/workflow.md").read_text()
     for path, text in re.findall(r"`(workflow/\S*demo\S*)`[^`]*?\n```\w+\n(.*?)```", manual, re.DOTALL):
         (root / path).write_text(text)
-    status, output = snakemake(tmp_path, {"demo": {"n": 2000}}, root=root)
-    assert status == 0, output
+    workflow.run(tmp_path, {"demo": {"n": 2000}}, root=root)
     assert [(claim.experiment, claim.holds) for claim in read_claims(tmp_path / "results/claims.csv")] == [
         ("demo", True)
     ]

@@ -60,11 +60,14 @@ def seed(*names):
 
 
 def growing(base, per_input_mb=0):
-    """Return a resource (`mem_mb`, or `runtime` in minutes) that grows with the input and doubles on each retry."""
+    """Return a resource (`mem_mb`, or `runtime` in minutes) that grows with the input and doubles on each retry.
+
+    `base` is a number, or a function of the wildcards.
+    """
 
     def resource(wildcards, input, attempt):
         input_mb = sum(Path(path).stat().st_size for path in input) / 1e6
-        return math.ceil(base + per_input_mb * input_mb) * 2 ** (attempt - 1)
+        return math.ceil((base(wildcards) if callable(base) else base) + per_input_mb * input_mb) * 2 ** (attempt - 1)
 
     return resource
 

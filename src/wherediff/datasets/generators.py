@@ -1,6 +1,7 @@
 """The generators that a config can name."""
 
 import inspect
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -8,15 +9,28 @@ from wherediff.checks import InputError, as_choice
 from wherediff.datasets.samples import Samples
 from wherediff.seeds import Rng
 
-#: Each is a module of this package with a function `generate(*, ..., rng)`.
-GENERATORS = ("crenels", "digits", "mixsim", "mixtures")
+#: Each one's module in this package, and its function there, which takes its settings and `rng` by keyword.
+GENERATORS = {
+    **{name: (name, "generate") for name in ("crenels", "digits", "mixsim", "mixtures")},
+    **{name: ("talk", name) for name in ("arc", "bump", "needles")},
+}
 
 
 def generate(name: str, /, *, rng: Rng = 0, **settings: Any) -> Samples:
     """Return the samples of the generator that has this name."""
-    generator = import_module(f"wherediff.datasets.{as_choice(name, 'generator', GENERATORS)}").generate
-    known = [parameter for parameter in inspect.signature(generator).parameters if parameter != "rng"]
+    known = defaults(name)
     for setting in settings:
         if setting not in known:
             raise InputError(f"{name} has no setting {setting!r}; it takes {', '.join(known)}")
-    return generator(rng=rng, **settings)
+    return _function(name)(rng=rng, **settings)
+
+
+def defaults(name: str) -> dict[str, Any]:
+    """Return a generator's settings, with their default values."""
+    parameters = inspect.signature(_function(name)).parameters
+    return {setting: parameter.default for setting, parameter in parameters.items() if setting != "rng"}
+
+
+def _function(name: str) -> Callable[..., Samples]:
+    module, function = GENERATORS[as_choice(name, "generator", GENERATORS)]
+    return getattr(import_module(f"wherediff.datasets.{module}"), function)

@@ -1,7 +1,10 @@
 """What every script of the workflow does around its call to the library."""
 
+import glob
 import logging
+import resource
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -19,15 +22,32 @@ def job(snakemake: Any) -> Iterator[None]:
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         logging.basicConfig(stream=log, format="%(asctime)s %(message)s")
         progress.setLevel(logging.INFO)
+        remove_leftovers(*snakemake.output)
+        started = time.perf_counter()
         try:
             with use_threads(snakemake.threads):
                 yield
+            print(_usage(snakemake, time.perf_counter() - started))
         except InputError as error:
             print(error)
             sys.exit(f"{snakemake.rule}: {error}")
         except Exception:
             traceback.print_exc()
             raise
+
+
+def remove_leftovers(*paths: store.StrPath) -> None:
+    """Delete what a killed job had half written, given the files that only this job writes."""
+    for path in map(Path, paths):
+        for leftover in path.parent.glob(f".*.partial.{glob.escape(path.name)}"):
+            leftover.unlink()
+
+
+def _usage(snakemake: Any, seconds: float) -> str:
+    """Put what a job used beside what it asked for, since not every cluster keeps accounts."""
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    asked = ", ".join(f"{name}={snakemake.resources.get(name)}" for name in ("mem_mb", "runtime"))
+    return f"{snakemake.rule} used {peak_mb:.0f} MB and {seconds:.1f} s, with threads={snakemake.threads}, {asked}"
 
 
 def load(path: store.StrPath) -> Any:

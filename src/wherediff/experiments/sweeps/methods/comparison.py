@@ -1,0 +1,44 @@
+"""`compare`."""
+
+from collections.abc import Iterator
+
+from wherediff.comparison import compare
+from wherediff.experiments.sweeps.parts import Draw, Measures, Settings, options_of
+
+MEASURES = (
+    "jsd",
+    "n_regions",
+    "rejected",
+    "pvalue",
+    "jsd_low",
+    "jsd_high",
+    "jsd_knn",
+    "true_jsd",
+    "jsd_error",
+    "jsd_knn_error",
+)
+
+
+def parameters(name: str) -> list[str]:
+    return options_of(compare, but=("columns", "blocks", "strata"))  # those come with the files
+
+
+def modules(name: str) -> list[str]:
+    return []
+
+
+def measure(name: str, draw: Draw, cells: list[Settings], seed: int) -> Iterator[tuple[int, Measures]]:
+    x, y = draw.tables
+    for index, cell in enumerate(cells):
+        result = compare(x, y, rng=seed, **draw.roles, **cell)
+        measures = draw.against_truth(result.jsd) | {
+            "n_regions": len(result.regions),
+            "rejected": result.pvalue <= result.settings["alpha"],
+            "pvalue": result.pvalue,
+            "jsd_low": result.jsd_interval[0],
+            "jsd_high": result.jsd_interval[1],
+            "jsd_knn": result.jsd_knn,
+        }
+        if "true_jsd" in measures:
+            measures["jsd_knn_error"] = result.jsd_knn - measures["true_jsd"]
+        yield index, measures

@@ -1,0 +1,63 @@
+"""Samples from the user's files, read as the command reads them. With `n_x` or `n_y`, each replicate is a subsample."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wherediff.checks import as_count
+from wherediff.cli.samples import Samples, load_samples
+from wherediff.experiments.sweeps.parts import Draw, Settings, only, options_of
+from wherediff.prepare import prepare
+from wherediff.readers import read_table
+from wherediff.readers.formats import split_source
+from wherediff.runtime import progress
+from wherediff.seeds import stream
+
+_READING = list(dict.fromkeys(options_of(load_samples) + options_of(read_table)))
+_LISTS = ("columns", "exclude", "keep", "text", "missing")
+
+
+def parameters(files: list[str]) -> list[str]:
+    return ["n_x", "n_y", "scale", *_READING]
+
+
+def modules(files: list[str]) -> list[str]:
+    return []
+
+
+def paths(files: list[str]) -> list[str]:
+    return [str(split_source(source)[0]) for source in files]
+
+
+def draw(files: list[str], settings: Settings, seed: int) -> Draw:
+    changed = tuple(Path(path).stat().st_mtime_ns for path in paths(files))
+    samples = _load(tuple(files), json.dumps(only(settings, _READING)), changed)
+    x, y = (_subsample(table, name, settings, seed) for table, name in ((samples.x, "n_x"), (samples.y, "n_y")))
+    # Methods that take only numbers get the columns that `compare` would use: an identifier would always differ.
+    prepared = prepare(x, y, scale=settings.get("scale") or "none", **samples.arguments)
+    for entry in [*samples.left_out, *prepared.left_out.itertuples(index=False)]:
+        progress.info("Left out, for column %r: %s (%s)", entry.column, entry.kind, entry.reason)
+    pool, values, transform = prepared.pool, prepared.values, prepared.transform
+    rows = np.argsort(pool.order)
+    points = (pool.points if transform.bounded else np.where(np.isnan(values), transform.centre, values))[rows]
+    design = {role: codes[rows] for role in ("blocks", "strata") if (codes := getattr(pool, role)) is not None}
+    in_y = pool.in_y[rows]
+    return Draw(points[~in_y], points[in_y], (x, y), design=design, roles=samples.arguments)
+
+
+@lru_cache(maxsize=1)
+def _load(files: tuple[str, ...], reading: str, changed: tuple[int, ...]) -> Samples:
+    """Read once for all the replicates. `changed` only keeps an edited file from being recalled."""
+    options = {name: value for name, value in json.loads(reading).items() if value is not None}
+    words: Settings = {name: [options[name]] for name in _LISTS if isinstance(options.get(name), str)}
+    return load_samples(files, **options | words)
+
+
+def _subsample(table: pd.DataFrame, name: str, settings: Settings, seed: int) -> pd.DataFrame:
+    if settings.get(name) is None:
+        return table
+    size = as_count(settings[name], name, least=2, most=len(table))
+    return table.iloc[np.sort(stream(seed, name).permutation(len(table))[:size])]
