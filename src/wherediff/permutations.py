@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from wherediff.checks import InputError, as_count
+from wherediff.lookup import as_words, weighted_sums
 from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.seeds import Rng, as_seed, stream
 
@@ -117,19 +118,24 @@ class Permutations:
 
         `features(rows)` gives their (rows, m) values, a piece at a time, so that memory does not grow with n.
         Features that are 0 but in the rows `among` are given for those rows only, and `rows` counts within them.
-        The products are float32: rank what comes of them with `FLOAT32_SLACK`.
+        The sums are float32: rank what comes of them with `FLOAT32_SLACK`.
         """
         n = len(self.in_y if among is None else among)
         step = int(np.clip(_LABELS_AT_ONCE // self.count, 64, 1024))
         # A contrast ignores an offset, but float32 would spend its digits on one.
         offset = features(slice(0, min(n, 64))).mean(axis=0) * (among is None)
 
+        rate = np.float32(self.in_y.mean())
+        levels = np.array([-rate, 1 - rate], np.float32)
+
         def shard_sums(shard: slice) -> np.ndarray:
-            sums = np.zeros((len(offset), self.count))
+            sums, total = np.zeros((self.count, len(offset))), np.zeros(len(offset))
             for rows in pieces(shard.stop, step, shard.start):
-                contrasts = self.contrasts(rows if among is None else among[rows])
-                sums += (features(rows) - offset).astype(np.float32, copy=False).T @ contrasts
-            return sums
+                values = (features(rows) - offset).astype(np.float32, copy=False)
+                sums += weighted_sums(values, levels, as_words(self.labels(rows if among is None else among[rows])))
+                total += values.sum(axis=0, dtype=np.float64)
+            in_y = (sums + float(rate) * total).T
+            return (total[:, None] - in_y) / self.n_x - in_y / self.n_y
 
         return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / 16))), np.zeros(()))
 

@@ -37,8 +37,8 @@ def screen_columns(table: pd.DataFrame, in_y: np.ndarray, trusted: Collection[st
     """Return the columns that say nothing or, unless `trusted`, that would make any two files differ."""
     found = []
     for name, column in table.items():
-        present = column.notna().to_numpy()
-        values = column.cat.codes.to_numpy() if column.dtype == "category" else column.to_numpy()
+        present = ~pd.isna(column.array)
+        values = column.array.codes if isinstance(column.dtype, pd.CategoricalDtype) else column.to_numpy()
         sides = values[present & ~in_y], values[present & in_y]
         kind, reason = "column", None
         if not present.any():
@@ -70,7 +70,7 @@ def bookkeeping(column: pd.Series, files: Sequence[np.ndarray]) -> str | None:
 
 def screen_rows(table: pd.DataFrame, in_y: np.ndarray) -> tuple[np.ndarray, list[LeftOut]]:
     """Return which rows to keep. Rows with a missing value go only if they are few and not one-sided."""
-    missing = {str(name): column.isna().to_numpy() for name, column in table.items() if column.hasnans}
+    missing = {name: table[name].isna().to_numpy() for name in table.columns[table.isna().any()]}
     n, tests = len(table), len(missing)
     few = max(0.02 * n, min(10, 0.1 * n))
     missing = {name: rows for name, rows in missing.items() if rows.sum() <= few}

@@ -61,10 +61,16 @@ def _as_matrix(data: Any, name: str) -> np.ndarray:
 
 def normalised(table: pd.DataFrame, categories: Collection[str] = ()) -> pd.DataFrame:
     """Make each column float64 (NaN where missing or infinite), a categorical of text, or a time."""
-    return pd.DataFrame(
-        {name: _categorical(column) if name in categories else _typed(column) for name, column in table.items()},
-        copy=False,
-    )
+    # Plain numbers, which may be thousands of columns, go as one block.
+    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in table.dtypes], bool)
+    plain &= ~table.columns.isin(categories)
+    numbers = table.loc[:, plain].astype(np.float64)
+    if (infinite := np.isinf(numbers.to_numpy())).any():
+        numbers = numbers.mask(infinite)
+    others = [
+        _categorical(column) if name in categories else _typed(column) for name, column in table.loc[:, ~plain].items()
+    ]
+    return pd.concat([numbers, *others], axis=1)[table.columns] if others else numbers
 
 
 def _typed(column: pd.Series) -> pd.Series:
@@ -108,5 +114,8 @@ def _categorical(column: pd.Series) -> pd.Series:
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Return the rows of tables that have the same columns. A column that any declares categorical stays so."""
-    declared = {name for table in tables for name, dtype in table.dtypes.items() if dtype == "category"}
-    return pd.concat(tables, ignore_index=True).astype(dict.fromkeys(declared, "category"))
+    declared = {
+        name for table in tables for name, dtype in table.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)
+    }
+    rows = pd.concat(tables, ignore_index=True)
+    return rows.astype(dict.fromkeys(declared, "category")) if declared else rows

@@ -100,7 +100,7 @@ class Transform:
 
 
 def _features_of(name: str, column: pd.Series) -> list[Feature]:
-    missing = [Feature(name, "missing")] if column.hasnans else []
+    missing = [Feature(name, "missing")] if pd.isna(column.array).any() else []
     if column.dtype == np.float64:
         return [Feature(name, "number"), *missing]
     counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")

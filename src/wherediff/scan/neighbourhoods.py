@@ -83,10 +83,12 @@ def some_pairs(d: int, most: int, generator: np.random.Generator) -> np.ndarray:
 
 def balls(cells: Cells) -> Iterator[View]:
     covered = 0.0  # the largest share of the cells that a finer level's balls hold
-    for level in cells.levels:
+    for depth, level in enumerate(cells.levels):
         count, reach = level.neighbours.shape
         lengths = _LENGTHS[(covered * count < _LENGTHS) & (reach >= _LENGTHS)]
-        starts = np.repeat(np.arange(count) * reach, len(lengths))
+        # Balls that lie together share cells, which are then still in the cache.
+        order = np.lexsort([coarser.parent[:count] for coarser in cells.levels[depth:]])
+        starts = np.repeat(order * reach, len(lengths))
         runs = Runs(level.neighbours.ravel(), starts, starts + np.tile(lengths, count))
         yield View(BALL, (), count, partial(level.parent.__getitem__, cells.of_row), runs)
         covered = reach / count
