@@ -1,5 +1,5 @@
 # config/README.md explains each key. A file given with --configfile is merged over this one.
-parts: [paper, talk, mri]
+parts: [paper, talk, cohort, mri]
 seed: 0
 
 # Cazals and Lhéritier (2015). The paper gives neither rho nor, but for the mixtures, delta_max.
@@ -50,3 +50,13 @@ mri:
   cohort: {subjects: 5, radius: 16, elongation_factor: 0.25, trace_factor: 1.3}
   phantom: {size: 64}
   level: {cohorts: 200, size: 24}
+
+# Flow cytometry. The talk gives no settings, so these are ours; docs/cohorts.md explains them.
+cohort:
+  subjects_per_job: 1
+  simulated: {healthy: 10, affected: 10, cells: 10000, markers: 7, blast_share: 0.2}
+  checks:
+    alike: {runs: 200, subjects: 6, cells: 200, variation: 2}
+    odd_subject: {runs: 40, subjects: 8, cells: 300}
+    pairs: {runs: 5, subjects: 8, cells: 1000, blast_share: 0.3}
+    rare_population: {runs: 10, subjects: 10, cells: 10000, blast_share: 0.005}
