@@ -108,3 +108,12 @@ def test_a_misspelt_parameter_stops_the_run_before_any_job(workflow, tmp_path):
     output = workflow.run(tmp_path, config, fails=True)
     assert re.search("sweep 'mine': unknown parameter 'bandwith'.*Did you mean 'bandwidth'", output)
     assert not (tmp_path / "logs").exists()
+
+
+def test_a_bad_value_is_named_and_a_retry_asks_for_twice_as_much(workflow, tmp_path):
+    config = {"sweeps": {"mine": {"data": "arc", "method": "ks", "grid": {"delta": [-1]}, "replicates": 1}}}
+    output = workflow.run(tmp_path, config, "--retries=1", fails=True)
+    assert "arc with {'delta': -1}: delta must be a number from 0 to 1" in output
+    for resource in ("mem_mb", "runtime"):
+        first, second = map(int, re.findall(rf"resources: .*\b{resource}=(\d+)", output))
+        assert second == 2 * first
