@@ -73,3 +73,15 @@ def read_claims(*paths: StrPath) -> list[Claim]:
         with Path(path).open(newline="", encoding="utf-8") as file:
             claims += [Claim(holds=row.pop("holds") == "true", **row) for row in csv.DictReader(file)]
     return claims
+
+
+def lost_claims(before: Iterable[Claim], now: Iterable[Claim]) -> list[str]:
+    """Describe each claim that held before, and now fails or is no longer checked."""
+    current = {(claim.experiment, claim.claim): claim for claim in now}
+    lost = []
+    for old in before:
+        new = current.get((old.experiment, old.claim))
+        if old.holds and not (new and new.holds):
+            change = f"fails with {new.measured}" if new else "is no longer checked"
+            lost.append(f"{old.experiment}: {old.claim}: held with {old.measured}, and {change}")
+    return lost

@@ -1,0 +1,61 @@
+# Regenerates every figure from nothing. docs/workflow.md says how to turn on the published page.
+name: Figures
+
+on:
+  push:
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: figures-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  figures:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - name: Run the workflow
+        run: make
+      - name: Add Snakemake's report
+        run: make ARGS="--report results/report.html"
+      - name: Collect the page, without the stored arrays
+        run: rsync --archive --prune-empty-dirs --exclude '*.h5' results/ site/
+      - name: Attach the figures and logs to this run
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: figures
+          path: |
+            site/
+            logs/
+      - name: Check that the claims that held still hold
+        run: .venv/bin/python .ci/claims.py docs/claims/claims.csv results/claims.csv
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: site/
+
+  publish:
+    if: github.event_name != 'pull_request' && github.ref_name == github.event.repository.default_branch
+    needs: figures
+    runs-on: ubuntu-latest
+    permissions:
+      id-token: write
+      pages: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4
