@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from wherediff import InputError
+from wherediff.designs import evened_sizes
 from wherediff.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.runtime import use_threads
 
@@ -99,6 +100,26 @@ def test_threads_change_nothing():
         with use_threads(threads):
             outcomes.append(Permutations(np.arange(5000) < 900).mean_differences(features.__getitem__))
     assert np.array_equal(*outcomes)
+
+
+@given(designs())
+def test_thinned_blocks_match_in_size(design):
+    in_y, blocks, _ = design
+    blocks = np.arange(len(in_y)) // 3 if blocks is None else blocks
+    rows = np.arange(len(in_y))[:, None]
+    pool = Pool.of(rows[~in_y], rows[in_y], blocks=(blocks[~in_y], blocks[in_y]))
+    before, after = (
+        np.array([np.bincount(codes[side], minlength=40) for side in (~labels, labels)])
+        for codes, labels in ((blocks, in_y), (blocks[pool.points[:, 0]], pool.in_y))
+    )
+    paired = before.min(axis=0) > 0
+    assert np.array_equal(after > 0, before > 0)
+    assert np.array_equal(after[:, paired], np.tile(before[:, paired].min(axis=0), (2, 1)))
+
+
+def test_unpaired_blocks_are_matched_by_rank():
+    in_y = np.arange(6) >= 3
+    assert evened_sizes(np.array([5, 90, 20, 30, 10, 8]), in_y, np.zeros(6, int)).tolist() == [5, 30, 10, 30, 10, 5]
 
 
 def test_pool_keeps_rows_labels_and_groups_together():

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from wherediff.checks import InputError, as_count
+from wherediff.designs import Units, group_codes
 from wherediff.lookup import as_words, weighted_sums
 from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.seeds import Rng, as_seed, stream
@@ -23,6 +24,7 @@ FLOAT32_SLACK = 1e-4
 FLOAT64_SLACK = 1e-11
 MAX_RESAMPLES = 1_000_000
 _LABELS_AT_ONCE = 1 << 20
+_SUMS_AT_ONCE = 1 << 24
 _BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)).view(np.uint64)
 
 
@@ -71,7 +73,8 @@ class Permutations:
         stratum = np.zeros(n, np.int64) if strata is None else group_codes(strata, n, "strata")
         self._unit, observed = None, self.in_y
         if blocks is not None:
-            self._unit, observed, stratum = _units(group_codes(blocks, n, "blocks"), self.in_y, stratum)
+            units = Units.of(self.in_y, group_codes(blocks, n, "blocks"), stratum)
+            self._unit, observed, stratum = units.of_row, units.in_y, units.stratum
 
         sizes = np.bincount(stratum)
         chosen = np.bincount(stratum[observed], minlength=len(sizes))
@@ -88,7 +91,7 @@ class Permutations:
         self.n_y = np.full(self.count, self.in_y.sum(), dtype=np.float64)
         if self._unit is not None:
             rows_of_unit = np.bincount(self._unit)
-            self.n_y[:] = sum(rows_of_unit[units] @ self._unpack(units) for units in self._pieces(len(observed)))
+            self.n_y[:] = sum(rows_of_unit[some] @ self._unpack(some) for some in self._pieces(len(observed)))
         self.n_x = n - self.n_y
 
     @property
@@ -137,7 +140,8 @@ class Permutations:
             in_y = (sums + float(rate) * total).T
             return (total[:, None] - in_y) / self.n_x - in_y / self.n_y
 
-        return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / 16))), np.zeros(()))
+        shards = int(np.clip(_SUMS_AT_ONCE // (self.count * len(offset)), 1, 16))
+        return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))), np.zeros(()))
 
     def _unpack(self, units: slice | np.ndarray) -> np.ndarray:
         return np.unpackbits(self._bits[units], axis=1, count=self.count)
@@ -169,6 +173,7 @@ class Pool:
     """Both samples in one seeded shuffle, in which position says nothing of the label.
 
     Every label-free choice (the first rows as references, the order among ties) is made on this order.
+    Blocks that are larger in one sample than in the other are thinned.
     """
 
     points: np.ndarray
@@ -192,15 +197,20 @@ class Pool:
     ) -> "Pool":
         """Shuffle two checked samples. `blocks` and `strata` have a value for each row of x, then of y."""
         seed, n = as_seed(rng), len(x) + len(y)
+        blocks, strata = (
+            None if values is None else group_codes(values, n, name)
+            for name, values in (("blocks", blocks), ("strata", strata))
+        )
         order = stream(seed, "pool").permutation(n)
+        order = order[tested_rows(order, np.arange(n) >= len(x), blocks, strata)]
         return cls(
             np.concatenate([x, y])[order],
             order >= len(x),
             order,
             seed,
             as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES),
-            None if blocks is None else group_codes(blocks, n, "blocks")[order],
-            None if strata is None else group_codes(strata, n, "strata")[order],
+            None if blocks is None else blocks[order],
+            None if strata is None else strata[order],
         )
 
     @cached_property
@@ -208,29 +218,13 @@ class Pool:
         return Permutations(self.in_y, self.n_resamples, blocks=self.blocks, strata=self.strata, rng=self.seed)
 
 
-def group_codes(values: ArrayLike, n: int, name: str) -> np.ndarray:
-    """Number the distinct values of `blocks` or `strata` from 0."""
-    import pandas as pd
-
-    if np.shape(values) != (n,):
-        raise InputError(f"{name} needs one value for each of the {n} rows of x and y, not shape {np.shape(values)}")
-    codes = pd.factorize(pd.Series(values))[0]
-    if codes.min() < 0:
-        raise InputError(f"{name} has a missing value, the first at position {codes.argmin()}")
-    return codes.astype(np.int64)
-
-
-def _units(block: np.ndarray, in_y: np.ndarray, stratum: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each row's unit (one side of one block), and each unit's label and stratum."""
-    _, first, unit = np.unique(2 * block + in_y, return_index=True, return_inverse=True)
-    block_stratum = np.empty(block.max() + 1, np.int64)
-    block_stratum[block] = stratum
-    if np.any(block_stratum[block] != stratum):
-        raise InputError("a block has rows in two strata; each block must lie within one stratum")
-    unit_block = block[first]
-    paired = np.bincount(unit_block)[unit_block] == 2
-    unit_stratum = np.where(paired, -1 - unit_block, stratum[first])
-    return unit, in_y[first], np.unique(unit_stratum, return_inverse=True)[1]
+def tested_rows(
+    shuffled: np.ndarray, in_y: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None
+) -> np.ndarray:
+    """Return which of the `shuffled` rows are tested: all, unless blocks must be thinned to match in size."""
+    if blocks is None:
+        return np.ones(len(shuffled), bool)
+    return Units.of(in_y[shuffled], blocks[shuffled], None if strata is None else strata[shuffled]).evened_rows()
 
 
 def _splits_at_most(sizes: np.ndarray, chosen: np.ndarray, limit: int) -> bool:

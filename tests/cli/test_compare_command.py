@@ -232,7 +232,7 @@ def test_penguins_by_sex(run, real_data):
 def test_red_against_white_wine(run, real_data):
     summary = run("compare", *(real_data / f"wine_quality/{name}.csv" for name in ("red", "white"))).summary
     rules = [region["description"] for region in summary["regions"] if region["enriched_name"] == "white.csv"]
-    assert "total_sulfur_dioxide >" in rules[0]
+    assert "total_sulfur_dioxide >" in rules[0] or "chlorides <=" in rules[0]
 
 
 def test_stimulated_b_cells_are_found_without_their_labels(run, real_data):

@@ -33,6 +33,15 @@ def test_level(design):
     assert all(result.regions.empty for result in results if result.pvalue > 0.05)
 
 
+def test_level_when_one_group_has_more_rows():
+    pvalues = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        samples = [rng.normal(size=(n, 2)) for n in [30] * 4 + [600] * 10]
+        pvalues.append(wd.compare_cohort(samples, np.arange(14) < 4, **QUICK).pvalue)
+    assert np.sum(np.array(pvalues) <= 0.1) <= stats.binom.isf(0.002, 30, 0.1)
+
+
 def test_a_small_population_is_found_with_each_subjects_share(tmp_path):
     samples, groups = cohort(0, planted=12)
     result = wd.compare_cohort(samples, groups, **QUICK)

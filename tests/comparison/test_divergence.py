@@ -27,6 +27,22 @@ def test_the_printed_mixtures(n_x):
     assert jsd(PRINTED_X.sample(n_x, rng=1), PRINTED_Y.sample(2000, rng=2)).jsd == pytest.approx(0.25, rel=0.2)
 
 
+def test_a_change_of_scale_in_many_features():
+    x, y = np.random.default_rng(0).normal(size=(2, 1000, 20))
+    radii = stats.gamma(10, scale=2), stats.gamma(10, scale=2 * 1.2**2)  # the squared length says all
+    truth = (
+        1
+        - sum(
+            integrate.quad(
+                lambda r, own=own: own.pdf(r) * np.log2(sum(law.pdf(r) for law in radii) / own.pdf(r)), 1, 200
+            )[0]
+            for own in radii
+        )
+        / 2
+    )
+    assert jsd(x, 1.2 * y).jsd == pytest.approx(truth, rel=0.2)
+
+
 def test_null_pairs_are_near_zero():
     results = [jsd(*np.random.default_rng(seed).normal(size=(2, 500, 5))) for seed in range(10)]
     assert max(result.jsd for result in results) < 0.01

@@ -93,6 +93,33 @@ def test_threads_reruns_and_storage_change_nothing(tmp_path):
     assert np.array_equal(loaded.assign(y), first.points["region"][3000:])
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        (lambda k: (k / 10).astype("float32"), lambda k: k / 10),
+        (lambda k: k * 0.1, lambda k: k / 10),
+        (lambda k: k > 4, lambda k: np.where(k > 4, "TRUE", "FALSE")),
+        (lambda k: k > 4, lambda k: (k > 4).astype(int)),
+    ],
+)
+def test_one_value_written_two_ways_is_one_value(spellings):
+    digits = np.random.default_rng(0).integers(10, size=1000)
+    x, y = (pd.DataFrame({"v": spell(digits)}) for spell in spellings)
+    result = wd.compare(x, y, n_resamples=99)
+    assert result.pvalue > 0.5
+    assert np.array_equal(result.assign(x), result.assign(y))
+
+
+def test_a_third_level_is_in_neither_region_of_a_two_way_column():
+    result = wd.compare(pd.DataFrame({"s": list("FFFM") * 50}), pd.DataFrame({"s": list("FMMM") * 50}))
+    assert len(set(result.assign(pd.DataFrame({"s": ["F", "M"]}))) - {-1}) == 2
+    assert result.assign(pd.DataFrame({"s": ["other", None]})).tolist() == [-1, -1]
+
+
+def test_a_small_alpha_gets_enough_permutations():
+    assert wd.compare(NORMAL[0, :30], NORMAL[1, :30] + 9, alpha=0.0005).verdict == "localised"
+
+
 def test_inputs_are_not_changed():
     x = pd.DataFrame({"a": [np.inf, *NORMAL[0, 1:, 0]], "b": ["u", "v"] * 100})
     before = x.copy()
@@ -107,6 +134,7 @@ def test_inputs_are_not_changed():
         ({"scale": "standard"}, "scale must be one of"),
         ({"blocks": "user"}, "blocks names the column 'user'"),
         ({"columns": ["height"]}, r"columns names \['height'\]"),
+        ({"columns": []}, "columns is empty"),
         ({"k": 10_000}, "k is 10000"),
         ({"threads": 0}, "threads must be at least 1"),
     ],

@@ -164,6 +164,17 @@ def test_blocks_discount_what_one_user_repeats():
     assert blocked.jsd_interval[0] == 0
 
 
+def test_rows_thinned_from_large_blocks_are_still_placed_and_counted():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(600, 2)), rng.normal(size=(2400, 2))
+    y[::10] = 4 + 0.2 * y[::10]
+    result = wd.compare(x, y, blocks=(np.arange(600) // 20, 30 + np.arange(2400) // 80), n_resamples=199)
+    assert (result.settings["rows_tested"], result.n_y, len(result.regions)) == (1200, 2400, 1)
+    assert result.regions["n_y"][0] == pytest.approx(240, abs=10)
+    assert np.array_equal(result.assign(y), result.points["region"][600:])
+    assert result.points["discrepancy"][600::10].min() > 10 * result.points["discrepancy"].median()
+
+
 def test_the_papers_options_give_the_papers_clusters():
     x, y, _ = core_in_a_ring(np.random.default_rng(0))
     x, y = x * [1, 30], y * [1, 30]

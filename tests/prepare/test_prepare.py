@@ -75,7 +75,15 @@ SHUFFLED = np.random.default_rng(0).permutation(300)
         ("c", [["2024-01-01", "2024-01-02"] * 150, ["2024-02-01", "2024-02-02"] * 150], "a timestamp"),
         ("c", [pd.date_range("2024", periods=300), pd.date_range("2025", periods=300)], "a timestamp"),
         ("created_at", [1.7e9 + SHUFFLED * 60.5, 1.8e9 + SHUFFLED * 60.5], "a timestamp"),
-        ("Time", [N * 0.1, N * 0.2], "a timestamp"),
+        ("Time (s)", [N * 0.1, N * 0.2], "a timestamp"),
+        ("date", [20240101 + N % 28, 20240201 + N % 28], "a timestamp"),
+        ("c", [["1/5/24", "1/6/24"] * 150, ["2/5/24", "2/6/24"] * 150], "a timestamp"),
+        ("c", [["5 Jan 2024", "6 Jan 2024"] * 150, ["Feb 5, 2024", "Feb 6, 2024"] * 150], "a timestamp"),
+        ("c", [pd.period_range("2024", periods=300), pd.period_range("2025", periods=300)], "a timestamp"),
+        ("order_no", [3 * N, 3 * N + 900], "a row number"),
+        ("userid", [N // 3, N // 3 + 100], "an identifier"),
+        ("who", [[f"a{i // 10}" for i in N], [f"b{i // 10}" for i in N]], "an identifier"),
+        ("file", [["a.nd2", "b.nd2"] * 150, ["c.nd2", "d.nd2"] * 150], "a file name"),
     ],
 )
 def test_columns_that_say_nothing_are_left_out(name, values, reason):
@@ -87,15 +95,32 @@ def test_columns_that_say_nothing_are_left_out(name, values, reason):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("price", [N * 17 + N % 3, N * 19]),
+        ("price", [N * 17 + N % 3, N * 19 + N % 4]),
         ("reaction_time", [N * 0.1, N * 0.2]),
         ("time", [SHUFFLED * 0.1, SHUFFLED * 0.2]),
         ("store_id", [N % 4, N % 5]),
-        ("acid", [SHUFFLED * 3, SHUFFLED * 5]),
+        ("acid", [SHUFFLED**2, SHUFFLED**2 + 1]),
+        ("time", [-np.log(1 - N / 300), -2 * np.log(1 - N / 300)]),
+        ("revenue", [1e9 + N * 1e5, 1.01e9 + N * 1e5 + N % 7]),
+        ("serial_interval", [N % 30, N % 40]),
+        ("price_idx", [N % 30, N % 40]),
+        ("city", [["US"] * 210 + [f"t{i}" for i in range(90)], ["US"] * 120 + [f"t{i % 90}" for i in range(180)]]),
     ],
 )
 def test_measurements_that_resemble_bookkeeping_stay(name, values):
     assert name in prepare(*tables(**{name: values})).transform.columns
+
+
+def test_a_constant_with_one_sided_gaps_stays():
+    x, y = tables(5000, flag=[1.0, 1.0])
+    y = y[:200].assign(flag=[1.0, np.nan] * 100)
+    assert "flag" in prepare(x, y).transform.columns
+
+
+def test_whole_number_names_are_names():
+    x, y = (table.set_axis([2019, 2020], axis=1) for table in tables())
+    assert np.array_equal(prepare(x, y[[2020, 2019]]).pool.points, prepare(x, y).pool.points)
+    assert prepare(x, y, columns=[2020]).transform.columns == ["2020"]
 
 
 def test_named_columns_are_used_as_they_are():

@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from wherediff.permutations import Permutations
+from wherediff.prepare.transform import past_rounding
 from wherediff.scan import Scan
 from wherediff.scan.cells import Cells
 from wherediff.scan.grid import MISSING, Grid
@@ -29,7 +30,7 @@ def sample(seed, n=90):
 def test_bins_count_the_cuts_below(column):
     values = np.array([*column, np.nan])[:, None]
     grid = Grid.of(values)
-    assert np.array_equal(grid.bins[:-1, 0], (values[:-1] > grid.cuts[0]).sum(axis=1))
+    assert np.array_equal(grid.bins[:-1, 0], (values[:-1] > past_rounding(grid.cuts[0])).sum(axis=1))
     assert grid.bins[-1, 0] == MISSING
     assert len(np.unique(grid.bins[:-1])) == len(grid.cuts[0]) + 1
 

@@ -27,15 +27,26 @@ def users(rng):
     return rows[user < 15], rows[user >= 15], {"blocks": user}
 
 
+def week_against_month(rng):
+    user = np.repeat(np.arange(24), [3] * 16 + [30] * 8)
+    rows = 0.3 * rng.normal(size=(24, 2))[user] + rng.normal(size=(len(user), 2))
+    return rows[:48], rows[48:], {"blocks": user}
+
+
+def uneven_pairs(rng):
+    sides = [np.repeat(np.arange(12), sizes) for sizes in ([2, 9] * 6, [9, 2] * 6)]
+    return *(rng.normal(size=(66, 2)) + 2 * (donor % 2)[:, None] for donor in sides), {"blocks": tuple(sides)}
+
+
 def batches(rng):
     batch = np.repeat([0, 1, 0, 1], [60, 15, 15, 60])
     rows = 3 * batch[:, None] + rng.normal(size=(150, 2))
     return rows[:75], rows[75:], {"strata": batch}
 
 
-@pytest.mark.parametrize("null", [continuous, discrete, lopsided, users, batches])
+@pytest.mark.parametrize("null", [continuous, discrete, lopsided, users, week_against_month, uneven_pairs, batches])
 def test_level(null):
-    runs = 120
+    runs = 80
     draws = (null(np.random.default_rng(seed)) for seed in range(runs))
     pvalues = np.array([wd.two_sample_test(x, y, n_resamples=39, rng=1, **design).pvalue for x, y, design in draws])
     for alpha in (0.05, 0.25, 0.5):

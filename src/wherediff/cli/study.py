@@ -131,7 +131,7 @@ class Study:
         def summarise(index: int) -> Summary:
             progress.info("Summarising subject %d of %d", index + 1, len(self.files))
             table, removed = self.rows(index)
-            return plan.summarise(table), removed
+            return plan.summarise(index, table), removed
 
         return in_parallel(summarise, indices)
 

@@ -77,7 +77,7 @@ def compare_cohort(
 
         def summarise(index: int) -> SubjectSummary:
             progress.info("Summarising subject %d of %d", index + 1, len(design))
-            return plan.summarise(subjects.table(index))
+            return plan.summarise(index, subjects.table(index))
 
         return conclude(plan, in_parallel(summarise, range(len(design))))
 

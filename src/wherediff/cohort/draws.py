@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError
-from wherediff.cohort.subjects import Subjects
+from wherediff.cohort.subjects import Subjects, exchangeable_sets
+from wherediff.designs import evened_sizes
 from wherediff.prepare.screening import LeftOut, bookkeeping, screen_columns
 from wherediff.prepare.tables import normalised, stacked
 from wherediff.runtime import in_parallel
@@ -26,21 +27,21 @@ class Draws:
     subject: np.ndarray
     input_columns: list[str]
     left_out: list[LeftOut]
+    quotas: np.ndarray  # how many of each subject's rows may count in a test
 
     @classmethod
-    def of(cls, subjects: Subjects, seed: int) -> "Draws":
+    def of(cls, subjects: Subjects, design: pd.DataFrame, seed: int) -> "Draws":
         first = subjects.table(0)
         most = max(_FEWEST_ROWS, min(POOL_ROWS, _POOL_VALUES // first.shape[1]) // len(subjects.ids))
 
-        def draw(index: int) -> pd.DataFrame:
+        def draw(index: int) -> tuple[int, pd.DataFrame]:
             table = subjects.table(index)
-            generator = stream(seed, "draw", subjects.ids[index])
-            return table.take(generator.choice(len(table), min(most, len(table)), replace=False))
+            return len(table), table.take(some_rows(len(table), most, seed, subjects.ids[index]))
 
-        drawn = in_parallel(draw, range(len(subjects.ids)))
+        sizes, tables = zip(*in_parallel(draw, range(len(subjects.ids))), strict=True)
+        quotas = evened_sizes(np.array(sizes), (design["sample"] == "y").to_numpy(), exchangeable_sets(design))
         # A few large subjects must not set the scale and the references.
-        typical = int(np.median([len(table) for table in drawn]))
-        drawn = [table[:typical] for table in drawn]
+        drawn = [table[: int(min(quota, np.median(quotas)))] for table, quota in zip(tables, quotas, strict=True)]
         subject = np.repeat(np.arange(len(drawn)), [len(table) for table in drawn])
         table = normalised(stacked(drawn))
 
@@ -53,7 +54,12 @@ class Draws:
             raise InputError(f"no column is left to compare: {reasons}")
         order = stream(seed, "pool").permutation(len(table))
         table = table.drop(columns=[entry.column for entry in left_out]).take(order).reset_index(drop=True)
-        return cls(table, subject[order], list(first.columns), left_out)
+        return cls(table, subject[order], list(first.columns), left_out, quotas)
+
+
+def some_rows(n: int, most: int, seed: int, subject: str) -> np.ndarray:
+    """Return up to `most` of a subject's n rows, in random order."""
+    return stream(seed, "draw", subject).choice(n, min(most, n), replace=False)
 
 
 def _labels_of_subjects(table: pd.DataFrame, subject: np.ndarray, first: pd.DataFrame) -> list[LeftOut]:

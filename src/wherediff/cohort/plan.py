@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.cohort.draws import Draws
+from wherediff.cohort.draws import Draws, some_rows
 from wherediff.cohort.subjects import Subjects, exchangeable_sets
 from wherediff.kernels.anisotropic import AnisotropicKernel
 from wherediff.permutations import Permutations
@@ -51,6 +51,7 @@ class CohortPlan:
 
     settings: dict[str, Any]
     design: pd.DataFrame
+    quotas: np.ndarray
     kernel: AnisotropicKernel
     atlas: Atlas
     local_statistics: np.ndarray
@@ -67,7 +68,7 @@ class CohortPlan:
         """`settings` holds alpha, scale, n_resamples, n_references and seed."""
         seed = settings["seed"]
         progress.info("Drawing rows from %d subjects", len(design))
-        draws = Draws.of(subjects, seed)
+        draws = Draws.of(subjects, design, seed)
         transform = Transform.fit(draws.table, settings["scale"])
         values = transform.values(draws.table)
         points = transform.points(values)
@@ -93,6 +94,7 @@ class CohortPlan:
         return cls(
             settings | {"notes": notes, "rows_drawn": len(points)},
             design,
+            draws.quotas,
             kernel,
             summary.atlas_of(found, grid, transform, draws.input_columns),
             scan.statistics,
@@ -105,11 +107,14 @@ class CohortPlan:
             left_out_table(left_out),
         )
 
-    def summarise(self, table: pd.DataFrame) -> SubjectSummary:
-        """Reduce all of one subject's rows to a summary whose size does not depend on them."""
+    def summarise(self, index: int, table: pd.DataFrame) -> SubjectSummary:
+        """Reduce one subject's rows to a summary whose size does not depend on them."""
         values = self.atlas.values(table)
         points = self.atlas.transform.points(values)
         counts = np.bincount(self.atlas.locate(values, points) + 1, minlength=len(self.sides) + 1)
+        if self.quotas[index] < len(points):
+            name = self.design["subject"].iloc[index]
+            points = points[some_rows(len(points), self.quotas[index], self.settings["seed"], name)]
         return SubjectSummary(self.kernel.mean(points), self.kernel.isotropic().mean(points), counts)
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.permutations import FLOAT64_SLACK, Permutations, group_codes
+from wherediff.designs import group_codes
+from wherediff.permutations import FLOAT64_SLACK, Permutations
 from wherediff.runtime import pieces
 
 _VALUES_AT_ONCE = 1 << 20

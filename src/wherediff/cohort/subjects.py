@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from wherediff import readers
 from wherediff.checks import InputError
-from wherediff.permutations import group_codes
+from wherediff.designs import group_codes
 from wherediff.prepare.tables import as_table, is_named
 
 

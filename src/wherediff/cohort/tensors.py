@@ -17,7 +17,8 @@ from wherediff.cohort.profiles import (
     witness,
 )
 from wherediff.cohort.tensor_profiles import KERNELS, tensor_profile
-from wherediff.permutations import Permutations, group_codes, pvalue, pvalues
+from wherediff.designs import group_codes
+from wherediff.permutations import Permutations, pvalue, pvalues
 from wherediff.readers.nifti import TensorVolume, read_tensors, read_volume, shared_grid, write_volume
 from wherediff.readers.sheet import Sheet
 from wherediff.runtime import in_parallel, pieces, progress, use_threads

@@ -1,5 +1,6 @@
 """`compare`: whether, how much, where and in which features two samples differ."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from wherediff.checks import as_level
 from wherediff.comparison import paper
 from wherediff.comparison.divergence import lower_bound
 from wherediff.comparison.features import ranked_features
+from wherediff.neighbours import search
+from wherediff.permutations import MAX_RESAMPLES
 from wherediff.prepare import Grouping, Prepared, prepare
 from wherediff.regions import find_regions, summary
 from wherediff.regions.extent import Outliner
@@ -19,6 +22,7 @@ from wherediff.regions.search import Found
 from wherediff.results.atlas import Atlas
 from wherediff.results.comparison import Comparison
 from wherediff.runtime import progress, use_threads
+from wherediff.scan.cells import Cells
 from wherediff.seeds import Rng, as_seed
 from wherediff.twosample.auto import gather
 
@@ -35,7 +39,7 @@ def compare(
     scale: str | None = None,
     blocks: Grouping = None,
     strata: Grouping = None,
-    n_resamples: int = 999,
+    n_resamples: int | None = None,
     k: int | None = None,
     graph_k: int | None = None,
     delta_max: float | None = None,
@@ -62,7 +66,8 @@ def compare(
     strata
         Batches within which rows are permuted, given like `blocks`.
     n_resamples
-        The number of permutations. The smallest p-value is 1 / (n_resamples + 1).
+        The number of permutations. The smallest p-value is 1 / (n_resamples + 1). The default is 999, or 5 / alpha
+        if that is more.
     k, graph_k, delta_max, rho
         Giving any of these makes the regions the clusters of Cazals and Lhéritier, on unscaled data. They are reported
         if the test rejects, whatever their own p-values. The others default to n^(2/3), 30, 0.1 and 0.1.
@@ -72,6 +77,7 @@ def compare(
         The default is every core allowed to the process. It never changes the result.
     """
     alpha, seed = as_level(alpha), as_seed(rng)
+    n_resamples = min(max(999, math.ceil(5 / alpha) - 1), MAX_RESAMPLES) if n_resamples is None else n_resamples
     offered = {"k": k, "graph_k": graph_k, "delta_max": delta_max, "rho": rho}
     given = {name: value for name, value in offered.items() if value is not None}
     scale = scale or ("none" if given else "robust")
@@ -124,16 +130,21 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     features = ranked_features(transform.features, evidence, labels)
     shown = [*features["feature"][:_PREVIEW_COLUMNS], *(column for rule in rules for column in rule.columns)]
     preview_rows, preview = preview_of(prepared.table, pool.points, pool.in_y, region, shown)
+    points = _points(prepared, evidence.cells, atlas, discrepancy.delta, region)
+    counts = _amounts(points["region"].to_numpy(), points["sample"].cat.codes.to_numpy(), points["discrepancy"].notna())
+    effects = summary.effects(sides, counts.astype(int), counts, _amounts(region, pool.in_y, labels.weight))
     return Comparison(
-        settings=settings,
+        settings=settings | {"rows_tested": len(pool.points)},
         pvalue=evidence.pvalue,
         smallest_pvalue=pool.permutations.smallest_pvalue,
         jsd=jsd,
         jsd_interval=interval,
         jsd_knn=discrepancy.jsd,
-        n_x=int(np.sum(~pool.in_y)),
-        n_y=int(np.sum(pool.in_y)),
-        regions=_effects(region, sides, labels, jsd).assign(
+        n_x=int(counts[0].sum()),
+        n_y=int(counts[1].sum()),
+        regions=effects.assign(
+            # The regions' own bits are a second lower bound, so their shares add up to at most 1.
+            jsd_share=effects["jsd_bits"] / max(jsd, effects["jsd_bits"].sum(), 1e-300),
             # A region claims that the samples differ, so it can be no surer than the test.
             pvalue=np.maximum(pvalues, evidence.pvalue),
             **described,
@@ -141,7 +152,7 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
             birth=life[:, 0],
             death=life[:, 1],
         ),
-        points=_points(prepared, discrepancy.delta, region),
+        points=points,
         features=features,
         evidence=evidence.parts,
         left_out=prepared.left_out,
@@ -153,12 +164,9 @@ def _compare(prepared: Prepared, settings: dict[str, Any]) -> Comparison:
     )
 
 
-def _effects(region: np.ndarray, sides: np.ndarray, labels: Labels, jsd: float) -> pd.DataFrame:
-    slot, slots = labels.in_y * (len(sides) + 1) + region + 1, 2 * (len(sides) + 1)
-    counts, weighted = (np.bincount(slot, weight, slots).reshape(2, -1) for weight in (None, labels.weight))
-    table = summary.effects(sides, counts, counts, weighted)
-    # The regions' own bits are a second lower bound, so their shares add up to at most 1.
-    return table.assign(jsd_share=table["jsd_bits"] / max(jsd, table["jsd_bits"].sum(), 1e-300))
+def _amounts(region: np.ndarray, in_y: np.ndarray, weight: Any) -> np.ndarray:
+    """Return the weight of x and of y, outside the regions and then in each."""
+    return np.bincount(2 * (region + 1) + in_y, weight, 2 * (region.max() + 2)).reshape(-1, 2).T
 
 
 def _exact_points(prepared: Prepared) -> np.ndarray:
@@ -167,10 +175,15 @@ def _exact_points(prepared: Prepared) -> np.ndarray:
     return prepared.values if plain and not prepared.transform.bounded else prepared.pool.points
 
 
-def _points(prepared: Prepared, delta: np.ndarray, region: np.ndarray) -> pd.DataFrame:
+def _points(prepared: Prepared, cells: Cells, atlas: Atlas, delta: np.ndarray, region: np.ndarray) -> pd.DataFrame:
     sizes = prepared.input_sizes
     discrepancy, regions = np.full(sum(sizes), np.nan), np.full(sum(sizes), -1)
     discrepancy[prepared.pool.order], regions[prepared.pool.order] = delta, region
+    if len(prepared.spare_rows):
+        spare = prepared.transform.points(prepared.spare_values)
+        of_cell = delta[np.unique(cells.of_row, return_index=True)[1]]
+        discrepancy[prepared.spare_rows] = of_cell[search(cells.centres, cells.project(spare), 1)[0][:, 0]]
+        regions[prepared.spare_rows] = atlas.locate(prepared.spare_values, spare)
     return pd.DataFrame(
         {
             "sample": pd.Categorical.from_codes(np.repeat([0, 1], sizes), ["x", "y"]),

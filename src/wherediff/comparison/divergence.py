@@ -13,11 +13,13 @@ from scipy.special import expit, logit, stdtrit
 
 from wherediff.regions.labels import FOLDS, Labels
 from wherediff.runtime import in_parallel, use_threads
+from wherediff.scan.cells import principal_axes
 from wherediff.seeds import derive
 
 #: The classifiers see at most this many rows of each sample, and fewer of very wide data.
 MAX_ROWS = 50_000
 _MAX_VALUES = 20_000_000
+_AXES = 32
 _TREE_FOLDS = 4
 _TREE_FEATURES = 32
 _WHITENED_FEATURES = 256
@@ -35,11 +37,19 @@ def lower_bound(
     points, in_y, fold = points[rows], labels.in_y[rows], labels.fold[rows]
     weight = _evened(labels.weight[rows], in_y)
 
-    scores = np.zeros((len(rows), 4))
     # Ranks that are already binned spare the trees their weighted quantiles, which cost more than the trees.
-    trees = partial(_trees, seed=derive(seed, "trees") % 2**32), (bins[rows] // 2).astype(np.float32), slice(3, 4)
+    trees = partial(_trees, seed=derive(seed, "trees") % 2**32), (bins[rows] // 2).astype(np.float32), slice(1)
     jobs = [(*trees, fold % _TREE_FOLDS == k) for k in range(_TREE_FOLDS)]
-    jobs += [(partial(_linear), points, slice(0, 3), fold == k) for k in range(FOLDS)]
+    centred = points - points.mean(axis=0)
+    # Squares show a change of scale, and those along the principal axes a change of correlation.
+    spaces = [
+        points,
+        np.square(centred),
+        np.square(centred @ principal_axes(points[:: 1 + len(points) // 5000], _AXES)),
+    ]
+    for number, space in enumerate(spaces):
+        jobs += [(partial(_linear), space, slice(3 * number + 1, 3 * number + 4), fold == k) for k in range(FOLDS)]
+    scores = np.zeros((len(rows), 1 + 3 * len(spaces)))
 
     def predict(job: int) -> None:
         model, values, columns, held = jobs[job]

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_count
-from wherediff.permutations import MAX_RESAMPLES, Pool, group_codes
+from wherediff.designs import group_codes
+from wherediff.permutations import MAX_RESAMPLES, Pool, tested_rows
 from wherediff.prepare.screening import LeftOut, left_out_table, screen_columns, screen_rows
 from wherediff.prepare.tables import as_table, is_named, normalised, stacked
 from wherediff.prepare.transform import SCALES, Transform
@@ -29,6 +30,8 @@ class Prepared:
     left_out: pd.DataFrame
     input_columns: list[str]
     input_sizes: tuple[int, int]
+    spare_rows: np.ndarray  # those thinned from large blocks, which are placed in regions but not tested
+    spare_values: np.ndarray
 
 
 def prepare(
@@ -45,6 +48,9 @@ def prepare(
     """Match, screen, shuffle and scale two samples. See `wherediff.compare` for the options."""
     as_choice(scale, "scale", SCALES)
     n_resamples = as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES)
+    columns = [columns] if isinstance(columns, str) else None if columns is None else [str(name) for name in columns]
+    if columns == []:
+        raise InputError("columns is empty; name at least one, or leave it out to compare all")
     table, in_y, left_out, named = _stack(x, y, columns)
     input_columns = list(table.columns)
     groups = [_group(table, grouping, name) for name, grouping in (("blocks", blocks), ("strata", strata))]
@@ -60,7 +66,8 @@ def prepare(
         constant = [entry for entry in screened if entry.reason == "constant"]
         if not constant:
             reasons = "; ".join(f"{entry.column!r} is {entry.reason}" for entry in screened[:10])
-            raise InputError(f"no column is left to compare: {reasons}. Name the columns to use them as they are")
+            fix = "Give times as numbers" if columns else "Name the columns to use them as they are"
+            raise InputError(f"no column is left to compare: {reasons or 'all are blocks or strata'}. {fix}")
         # All rows are alike, which is an answer. One column stays to carry it.
         screened.remove(constant[0])
     table = table.drop(columns=[entry.column for entry in screened])
@@ -69,8 +76,10 @@ def prepare(
         if np.sum(kept & side) < 2:
             raise InputError(f"{sample} has {np.sum(kept & side)} complete rows; a comparison needs at least 2")
 
-    order = np.flatnonzero(kept)[stream(seed, "pool").permutation(kept.sum())]
-    table = table.take(order).reset_index(drop=True)
+    shuffled = np.flatnonzero(kept)[stream(seed, "pool").permutation(kept.sum())]
+    tested = tested_rows(shuffled, in_y, *groups)
+    order, spare = shuffled[tested], shuffled[~tested]
+    table, spare_table = table.take(order).reset_index(drop=True), table.take(spare)
     transform = Transform.fit(table, scale)
     values = transform.values(table)
     blocks, strata = (None if codes is None else codes[order] for codes in groups)
@@ -82,6 +91,8 @@ def prepare(
         left_out_table(left_out + screened + incomplete),
         input_columns,
         (int(np.sum(~in_y)), int(np.sum(in_y))),
+        spare,
+        transform.values(spare_table) if len(spare) else values[:0],
     )
 
 
@@ -112,6 +123,4 @@ def _group(table: pd.DataFrame, grouping: Grouping, name: str) -> np.ndarray | N
         if grouping not in table.columns:
             raise InputError(f"{name} names the column {grouping!r}, which x and y do not both have")
         grouping = table[grouping]
-    elif isinstance(grouping, tuple) and len(grouping) == 2 and np.ndim(grouping[0]) == 1:
-        grouping = pd.concat(map(pd.Series, grouping))
     return None if grouping is None else group_codes(grouping, len(table), name)

@@ -16,7 +16,7 @@ MAX_VALUES = 1_000_000_000
 
 def is_named(data: Any) -> bool:
     """Whether the columns have names of their own, rather than positions."""
-    return isinstance(data, pd.DataFrame) and not types.is_integer_dtype(data.columns)
+    return isinstance(data, pd.DataFrame) and not data.columns.equals(pd.RangeIndex(data.shape[1]))
 
 
 def as_table(data: Any, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -79,6 +79,8 @@ def _typed(column: pd.Series) -> pd.Series:
     column = column.infer_objects()
     if types.is_complex_dtype(column):
         raise InputError(f"column {column.name!r} holds complex numbers; give the real and imaginary parts as columns")
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
     if types.is_datetime64_any_dtype(column):
         return column
     if types.is_timedelta64_dtype(column):
@@ -107,15 +109,35 @@ def _categorical(column: pd.Series) -> pd.Series:
         codes, values = pd.factorize(column)
     except TypeError:
         raise InputError(f"column {column.name!r} holds lists or other containers; give each part a column") from None
-    spelt = [f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value) for value in values]
+    spelt = [_spelt(value) for value in values]
     merged, levels = pd.factorize(pd.Index(spelt, dtype=object), sort=True)
     return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], levels), name=column.name)
 
 
+def _spelt(value: object) -> str:
+    """Spell alike what different programs write differently: 1 and 1.0, True and TRUE."""
+    text = f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+    return text.capitalize() if text.lower() in ("true", "false") else text
+
+
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Return the rows of tables that have the same columns. A column that any declares categorical stays so."""
-    declared = {
-        name for table in tables for name, dtype in table.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)
-    }
+    """Return the rows of tables that have the same columns.
+
+    A column that any declares categorical stays so. One that any holds in single precision is rounded to that in all,
+    since 0.1 in one precision is not 0.1 in another.
+    """
+    common: dict[str, Any] = {}
+    for table in tables:
+        for name, dtype in table.dtypes.items():
+            if isinstance(dtype, pd.CategoricalDtype):
+                common[name] = "category"
+            elif dtype.kind == "f" and dtype.itemsize == 4:
+                common.setdefault(name, np.float32)
     rows = pd.concat(tables, ignore_index=True)
-    return rows.astype(dict.fromkeys(declared, "category")) if declared else rows
+    dtypes = rows.dtypes.to_dict()
+    common = {
+        name: dtype
+        for name, dtype in common.items()
+        if dtype == "category" or (dtypes[name].kind == "f" and dtypes[name].itemsize > 4)
+    }
+    return rows.astype(common) if common else rows

@@ -1,7 +1,7 @@
 """The stored map from a user's columns to the features in which distances are measured."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,7 @@ class Transform:
         centre, spread = np.zeros(len(features)), np.full(len(features), 1 / _DECILE_RANGE)
         # Two levels of one column differ in two features, so each counts half.
         spread[[f.kind in ("level", "rare") and per_column[f.column] > 1 for f in features]] *= np.sqrt(2)
+        centre[[feature.other_level is not None for feature in features]] = 0.5
         numbers = [index for index, feature in enumerate(features) if feature.kind == "number"]
         for index in numbers:
             centre[index], spread[index] = _centre_and_spread(table[features[index].column].to_numpy())
@@ -90,13 +91,23 @@ class Transform:
         if feature.kind == "missing":
             return column.isna().to_numpy()
         if feature.kind == "number":
-            if column.dtype != np.float64 and column.notna().any():
+            if column.dtype != np.float64 and set(column.dropna().unique()) <= {"False", "True"}:
+                return (column == "True").where(column.notna()).to_numpy(dtype=np.float64)
+            if column.dtype != np.float64:
                 raise InputError(f"column {feature.column!r} holds text, but held numbers in the comparison")
             return column.to_numpy(dtype=np.float64)
         if feature.kind == "level":
+            if feature.other_level is not None:  # a third level is on neither side of a two-way question
+                return np.select([column == feature.level, column == feature.other_level], [1, 0], np.nan)
             return (column == feature.level).to_numpy()
         named = [other.level for other in self.features if other.column == feature.column and other.kind == "level"]
         return (column.notna() & ~column.isin(named)).to_numpy()
+
+
+def past_rounding(values: Any) -> Any:
+    """Return a bound on the numbers that differ from these only by rounding, as 0.1 + 0.2 does from 0.3."""
+    with np.errstate(over="ignore"):
+        return values + 4 * np.finfo(float).eps * np.abs(values)
 
 
 def _features_of(name: str, column: pd.Series) -> list[Feature]:

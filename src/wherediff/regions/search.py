@@ -97,7 +97,7 @@ def _seeds(
             for side, chosen in ((1, observed.z > 0), (-1, observed.z <= 0)):
                 left[chosen] = excess[side].score(*(part[chosen] for part in remaining), however_mild=however_mild)
             kept = np.minimum(left / np.maximum(log_likelihood_ratio(size, hits, labels.rate), 1e-9), 1)
-            evidence = np.where(kept > 0, scan.evidence(observed, kept), NO_EVIDENCE)
+            evidence = np.where(kept > 0, scan.evidence(observed, kept, 2 * left), NO_EVIDENCE)
             if (significant := scan.pvalues(evidence) <= alpha).any():
                 best = int(evidence[significant].argmax())
                 heapq.heappush(queue, (-evidence.max(), number, len(found), _some(observed, significant), best))

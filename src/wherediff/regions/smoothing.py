@@ -31,7 +31,7 @@ class Field:
     def landscape(self, side: int) -> Landscape:
         """Excess and deficit have a landscape each, so that they never merge."""
         if side not in self._landscapes:
-            self._landscapes[side] = Landscape(side * self.height, self.level.neighbours[:, : _GRAPH_K + 1])
+            self._landscapes[side] = Landscape(side * self.height, _graph(self.level.neighbours))
         return self._landscapes[side]
 
     @cached_property
@@ -73,6 +73,11 @@ def fields_of(cells: Cells, labels: Labels) -> Iterator[Field]:
                 yield Field(level, cell_of_row, height, fair, held_out.astype(np.float32).ravel()[slot])
 
 
+def _graph(neighbours: np.ndarray) -> np.ndarray:
+    """Each cell and its nearest. Of a few cells, a full list would join everything."""
+    return neighbours[:, : min(_GRAPH_K, max(1, len(neighbours) // 4)) + 1]
+
+
 def _share(sums: np.ndarray, rate: float) -> np.ndarray:
     """Return hits over weight. With no rows it is `rate`."""
     return ((sums[0] + 1e-3 * rate) / (sums[1].clip(0) + 1e-3)).clip(0, 1)
@@ -80,7 +85,7 @@ def _share(sums: np.ndarray, rate: float) -> np.ndarray:
 
 def _walk(neighbours: np.ndarray, rows: np.ndarray) -> sparse.csr_array:
     """Return a step that keeps both mass and level, so that no hub of the graph outweighs other rows."""
-    near = neighbours[:, : _GRAPH_K + 1].copy()
+    near = _graph(neighbours).copy()
     count, k = near.shape
     weights = np.ones(near.shape, np.float32)
     weights[:, 0] = 1 - 0.99 / rows  # a cell's neighbours include its other rows

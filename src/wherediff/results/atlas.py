@@ -44,8 +44,11 @@ class Atlas:
         claims = [np.full(len(values), -1), *(np.where(rule.holds(values), n, -1) for n, rule in self.rules.items())]
         if self.mosaics:
             points = self.transform.points(values) if points is None else points
+            two_way = np.array([feature.other_level is not None for feature in self.transform.features])
             for mosaic in self.mosaics:
                 nearest = search(mosaic.centres, points if mosaic.basis is None else points @ mosaic.basis, 1)[0]
-                claims.append(mosaic.regions[nearest[:, 0]])
+                used = two_way if mosaic.basis is None else two_way & mosaic.basis.any(axis=1)
+                third_level = np.isnan(values[:, used]).any(axis=1)
+                claims.append(np.where(third_level, -1, mosaic.regions[nearest[:, 0]]))
         # Unsigned, -1 is the largest number.
         return np.array(claims, np.int64).view(np.uint64).min(axis=0).view(np.int64)

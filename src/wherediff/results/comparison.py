@@ -25,7 +25,7 @@ class Comparison(Located):
     n_x, n_y
         The rows that were compared.
     regions
-        A row a region, strongest first: region, enriched, n_x, n_y, fold_change, adjusted_fold_change, jsd_bits,
+        A row a region, in the order found: region, enriched, n_x, n_y, fold_change, adjusted_fold_change, jsd_bits,
         jsd_share, pvalue, description, precision, recall, peak, birth, death.
     points
         A row an input row, x then y: sample, row, discrepancy (NaN if left out), region (-1 for none).

@@ -62,8 +62,10 @@ class Located(Result):
     def __repr__(self) -> str:
         columns = ["region", "enriched", "n_x", "n_y", "fold_change", "pvalue", "description"]
         table = self.regions[columns].to_string(index=False, float_format="{:.3g}".format)
-        separating = self.left_out[self.left_out["kind"] == "separating"]
-        notes = [f"Column {row.column!r} is {row.reason}, and was left out." for row in separating.itertuples()]
+        notable = self.left_out[
+            (self.left_out["kind"] != "rows") & ~self.left_out["reason"].isin(["constant", "empty"])
+        ]
+        notes = [f"Left out {row.column!r}: {row.reason}." for row in notable[:10].itertuples()]
         return "\n".join([self.summary, *notes, *[table] * bool(len(self.regions))])
 
     def _difference(self) -> str:

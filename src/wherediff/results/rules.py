@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.prepare.transform import Feature
+from wherediff.prepare.transform import Feature, past_rounding
 from wherediff.store import storable
 
 
@@ -19,7 +19,8 @@ class Condition:
     cut: float
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        return values[:, self.index] > self.cut if self.above else values[:, self.index] <= self.cut
+        cut = past_rounding(self.cut)
+        return values[:, self.index] > cut if self.above else values[:, self.index] <= cut
 
     def __str__(self) -> str:
         column, kind, level, other = (

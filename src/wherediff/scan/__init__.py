@@ -75,15 +75,20 @@ class Scan:
         """The best evidence of all under each labelling."""
         return self.best.max(axis=0)
 
-    def evidence(self, observed: Observed, kept: np.ndarray | float = 1.0) -> np.ndarray:
-        """Return each neighbourhood's evidence, were its squared effect only the share `kept` of what it is."""
+    def evidence(
+        self, observed: Observed, kept: np.ndarray | float = 1.0, most: np.ndarray | float = np.inf
+    ) -> np.ndarray:
+        """Return each neighbourhood's evidence, were its squared effect only the share `kept` of what it is.
+
+        Its surprise counts for at `most` so much.
+        """
         kind, size_class = observed.view.kind, observed.size_class
         family = kind, (observed.z > 0).astype(int), size_class
         surprise = self.tally.surprise(observed.z.astype(float), self._largest[kind, size_class])
         # It is the square of a t-statistic that shrinks, and with few units the surprise is only its logarithm.
         half = self.tally.permutations.degrees_of_freedom / 2
         surprise = half * np.log1p(kept * np.expm1(np.minimum(surprise / half, 100)))
-        return (surprise - self._chance[family]) / self._unit[family]
+        return (np.minimum(surprise, most) - self._chance[family]) / self._unit[family]
 
     def pvalues(self, evidence: np.ndarray | float) -> np.ndarray:
         """Adjust for having looked at every neighbourhood."""

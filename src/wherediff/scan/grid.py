@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wherediff.prepare.transform import past_rounding
 from wherediff.runtime import in_parallel
 
 #: The bin of a missing number, which lies on neither side of any cut.
@@ -26,7 +27,7 @@ class Grid:
             column = values[:, feature]
             absent = np.isnan(column)
             cuts = _cuts(column[~absent])
-            bins[:, feature] = np.where(absent, MISSING, np.searchsorted(cuts, column))
+            bins[:, feature] = np.where(absent, MISSING, np.searchsorted(past_rounding(cuts), column))
             return cuts
 
         return cls(in_parallel(cut, range(values.shape[1])), bins)
@@ -60,7 +61,8 @@ def _cuts(column: np.ndarray) -> np.ndarray:
         shares = np.concatenate([np.linspace(0, 1, 140), tail_shares(len(ordered), 100)])
         anchors = ordered[(shares * (len(ordered) - 1)).astype(int)]
     anchors = np.unique(np.append(anchors, [column.min(), column.max()]))
-    return _roundest(anchors[:-1], anchors[1:])
+    cuts = _roundest(anchors[:-1], anchors[1:])
+    return cuts[past_rounding(cuts) < anchors[1:]]
 
 
 def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from wherediff.permutations import Permutations
@@ -64,8 +65,10 @@ class SubjectTally:
     def __init__(self, permutations: Permutations, sets: np.ndarray, subject_of_row: np.ndarray) -> None:
         self.permutations, self._subject_of_row = permutations, subject_of_row
         self._rows = np.bincount(subject_of_row)
-        members = sets[:, None] == np.arange(sets.max() + 1)
-        self._set_axes = (members / np.sqrt(members.sum(axis=0))).astype(np.float32)
+        self._sets, self._averages = (
+            sets,
+            csr_array((1 / np.bincount(sets)[sets], (sets, np.arange(len(sets)))), dtype=np.float32),
+        )
         labels = self._within_sets(permutations.labels().T.astype(np.float32)).T
         self._to_y = labels * np.float32(
             np.sqrt(permutations.degrees_of_freedom / max(np.sum(labels[:, 0] ** 2), 1e-9))
@@ -91,7 +94,7 @@ class SubjectTally:
         return _gaussian_surprise(z, self.permutations)
 
     def _within_sets(self, values: np.ndarray) -> np.ndarray:
-        return values - (values @ self._set_axes) @ self._set_axes.T
+        return values - (self._averages @ values.T)[self._sets].T
 
 
 def log_likelihood_ratio(size: np.ndarray, hits: np.ndarray, rate: float) -> np.ndarray:

@@ -13,7 +13,7 @@ from wherediff.prepare import Grouping, Prepared, prepare
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.runtime import progress
 from wherediff.scan import Scan
-from wherediff.scan.cells import Cells
+from wherediff.scan.cells import MAX_CELLS, Cells
 from wherediff.scan.grid import Grid
 from wherediff.scan.neighbourhoods import views_of
 from wherediff.scan.tallies import RowTally
@@ -24,6 +24,8 @@ from wherediff.twosample.auto_moments import Moments
 from wherediff.twosample.auto_patches import patch_statistics
 from wherediff.twosample.auto_pooling import pooled
 
+#: The scan holds a count for each cell under each labelling.
+_MAX_TOTALS = 1 << 27
 #: The balls' size classes that make one statistic: a factor of four in size. The smallest and largest make none.
 _CLASSES_AT_ONCE = 4
 
@@ -45,7 +47,10 @@ def gather(prepared: Prepared) -> Evidence:
     """Compute every statistic under every labelling, and pool them."""
     pool = prepared.pool
     progress.info("Finding neighbourhoods")
-    cells, grid = Cells.of(pool.points), Grid.of(prepared.values)
+    cells, grid = (
+        Cells.of(pool.points, most=min(MAX_CELLS, _MAX_TOTALS // pool.permutations.count)),
+        Grid.of(prepared.values),
+    )
     progress.info("Counting labels under %d permutations", pool.permutations.count - 1)
     scan = Scan(views_of(cells, grid, stream(pool.seed, "boxes")), RowTally(pool.permutations), len(pool.points))
     progress.info("Comparing kernels and moments")
@@ -84,7 +89,7 @@ def test(
 ) -> TwoSampleResult:
     """Test two tables, which are prepared as for `compare`, or two arrays, which must be finite."""
     if not (hasattr(x, "columns") or hasattr(y, "columns")):
-        x, y = as_samples(x, y)
+        as_samples(x, y)
     prepared = prepare(x, y, scale=scale, n_resamples=n_resamples, blocks=blocks, strata=strata, seed=as_seed(rng))
     evidence = gather(prepared)
     return TwoSampleResult(
