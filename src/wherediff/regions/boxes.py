@@ -94,9 +94,9 @@ def climb(grid: Grid, box: Box, size: np.ndarray, hits: np.ndarray, score: Score
         stops = np.where(conditions > 0, highs + 1, MISSING + 1)  # an unbounded feature may be missing
         conditions += box.n_conditions - (low > 0) - (high < _TOP)
         allowed = (lows <= np.minimum(highs, n_cuts)) & ((highs < n_cuts) | (highs == _TOP))
-        move = np.nonzero(allowed & (conditions <= MAX_CONDITIONS))
+        move = np.nonzero(allowed & (conditions > 0) & (conditions <= MAX_CONDITIONS))
         gains = score(*(below[:, move[1], stops[move]] - below[:, move[1], lows[move]])) - cost * conditions[move]
-        if gains.max() <= present + 1e-9:
+        if gains.max(initial=-np.inf) <= present + 1e-9:
             break
         ties = np.flatnonzero(gains == gains.max())
         ties = ties[(move[0][ties] == move[0][ties[0]]) & (move[1][ties] == move[1][ties[0]])]
