@@ -8,7 +8,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 .PHONY: all install test lint
 
 all: install
-	$(VENV)/bin/snakemake --cores $(CORES) $(ARGS) $(if $(CONFIG),--configfile $(CONFIG))
+	$(VENV)/bin/snakemake --cores $(CORES) --rerun-incomplete $(ARGS) $(if $(CONFIG),--configfile $(CONFIG))
 
 install: $(VENV)/installed
 

@@ -189,7 +189,7 @@ rule cohort_figure:
     params:
         code=code("cohort_figure.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=4),
+        mem_mb=growing(800, per_input_mb=4),
         runtime=growing(5),
     conda:
         ENVIRONMENT

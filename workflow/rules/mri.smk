@@ -151,7 +151,7 @@ rule mri_figure:
         title=lambda wildcards: MRI_TITLES[wildcards.cohort],
         code=code("mri_figure.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=4),
+        mem_mb=growing(800, per_input_mb=4),
         runtime=growing(5),
     conda:
         ENVIRONMENT
@@ -173,7 +173,7 @@ rule mri_claims:
     params:
         code=code("mri_claims.py"),
     resources:
-        mem_mb=growing(600, per_input_mb=8),
+        mem_mb=growing(800, per_input_mb=8),
         runtime=growing(5),
     conda:
         ENVIRONMENT

@@ -8,7 +8,7 @@ import pandas as pd
 
 from wherediff.cohort.draws import Draws, some_rows
 from wherediff.cohort.subjects import Subjects, exchangeable_sets
-from wherediff.kernels.anisotropic import AnisotropicKernel
+from wherediff.kernels.anisotropic import FIT_ROWS, AnisotropicKernel
 from wherediff.permutations import Permutations
 from wherediff.prepare.screening import LeftOut, left_out_table
 from wherediff.prepare.transform import Transform
@@ -72,7 +72,11 @@ class CohortPlan:
         transform = Transform.fit(draws.table, settings["scale"])
         values = transform.values(draws.table)
         points = transform.points(values)
-        kernel = AnisotropicKernel.fit(points, references=settings["n_references"], rng=seed)
+        # More references can resolve finer structure, so each is shaped to fewer points.
+        near = max(10, round(min(len(points), FIT_ROWS) * min(0.25, 25 / settings["n_references"])))
+        kernel = AnisotropicKernel.fit(
+            points, references=settings["n_references"], n_neighbours=min(near, len(points)), rng=seed
+        )
 
         progress.info("Counting each subject's rows in neighbourhoods")
         permutations, sets = permutations_of(design, settings), exchangeable_sets(design)

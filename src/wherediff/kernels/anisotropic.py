@@ -79,7 +79,7 @@ class AnisotropicKernel:
             (n_references, d, d), or one (d, d) matrix for all, to go with your own references. The default is the
             covariance of each reference's nearest points.
         n_neighbours
-            How many nearest points. The default is a quarter of them, and fewer in proportion beyond 100 references.
+            How many nearest points. The default is a quarter of them.
         width
             Multiplies every bump's standard deviations.
         rng
@@ -112,7 +112,7 @@ class AnisotropicKernel:
             if n_neighbours is not None:
                 raise InputError("n_neighbours is for estimating covariances, so it cannot go with your own")
             return cls.of(centres, covariances).widened(width)
-        rows, k = default_neighbourhood(len(points), count) if n_neighbours is None else (len(points), n_neighbours)
+        rows, k = default_neighbourhood(len(points)) if n_neighbours is None else (len(points), n_neighbours)
         k = as_count(k, "n_neighbours", least=2, most=rows)
         centres = centres.clip(low, high)
         kernel = cls(centres, *local_pca(points[:rows] / unit, centres / unit, k), unit).widened(width)

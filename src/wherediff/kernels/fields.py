@@ -23,15 +23,14 @@ def typical_extent(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return unit, centre - _FARTHEST * unit, centre + _FARTHEST * unit
 
 
-def default_neighbourhood(n: int, n_references: int) -> tuple[int, int]:
+def default_neighbourhood(n: int) -> tuple[int, int]:
     """Return how many of n points to search, and how many of those are a reference's neighbours.
 
     Their share does not fall with n. If it did, the leading modes would all come to run along the data, and more
     points would mean less power against a departure across it.
     """
-    share = min(0.25, 25 / n_references)
-    rows = min(n, round(512 / share))
-    return rows, min(n, max(10, round(share * rows)))
+    rows = min(n, 2048)
+    return rows, min(n, max(10, round(rows / 4)))
 
 
 def local_pca(points: np.ndarray, references: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
