@@ -7,6 +7,7 @@ import itertools
 
 import numpy as np
 
+from wherediff.kernels.numerics import exp_in_place
 from wherediff.readers.nifti import COLUMNS, ROWS, TensorVolume, invert
 from wherediff.runtime import pieces
 
@@ -14,8 +15,6 @@ KERNELS = ("anisotropic", "isotropic")
 #: The kernel's standard deviation in tissue of the stated diffusivity, as a share of the step between references.
 WIDTH = 0.4
 _VOXELS_IN_CACHE = 1 << 14
-#: Smaller values would turn subnormal, and slow.
-_LEAST_EXPONENT = -40.0
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
@@ -48,7 +47,7 @@ def tensor_profile(volume: TensorVolume, *, step: int, diffusivity: float) -> np
             inverses, mean, measured = invert(cells.take(chosen, axis=2))
             weights = near[..., None] * measured[:, None].astype(np.float32)
             for kernel, exponents in enumerate([forms @ inverses.swapaxes(0, 1), round_forms / mean[:, None]]):
-                values = np.exp(exponents.clip(_LEAST_EXPONENT, 0, out=exponents), out=exponents)
+                values = exp_in_place(exponents)
                 sums[kernel][:, chosen] = np.einsum("vkc,vkc->kc", values, weights)
             sums[2][:, chosen] = weights.sum(axis=0)
         for corner, (i, j, k) in enumerate(_CORNERS):

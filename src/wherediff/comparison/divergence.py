@@ -11,9 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, stdtrit
 
+from wherediff.kernels.numerics import principal_axes
 from wherediff.regions.labels import FOLDS, Labels
 from wherediff.runtime import in_parallel, use_threads
-from wherediff.scan.cells import principal_axes
 from wherediff.seeds import derive
 
 #: The classifiers see at most this many rows of each sample, and fewer of very wide data.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from wherediff.checks import InputError, as_choice, as_count, as_points
 from wherediff.kernels import references as samplers
 from wherediff.kernels.fields import as_covariances, default_neighbourhood, local_pca, typical_extent
+from wherediff.kernels.numerics import exp_in_place
 from wherediff.neighbours import distinct_rows
 from wherediff.runtime import in_parallel, pieces
 from wherediff.seeds import Rng, stream
@@ -21,8 +22,6 @@ from wherediff.store import storable
 FIT_ROWS = 8192
 MAX_REFERENCES = 4096
 _VALUES_IN_CACHE = 1 << 17
-#: Smaller values would turn subnormal, and slow, in the products that follow.
-_LEAST_EXPONENT = -40.0
 
 
 @storable
@@ -180,8 +179,7 @@ class AnisotropicKernel:
             terms = exponent.terms(points[batch])
             for rows in pieces(len(terms), step):
                 block = np.matmul(terms[rows], exponent.coefficients, out=buffer[: rows.stop - rows.start])
-                np.exp(block.clip(_LEAST_EXPONENT, 0, out=block), out=block)
-                yield slice(batch.start + rows.start, batch.start + rows.stop), block
+                yield slice(batch.start + rows.start, batch.start + rows.stop), exp_in_place(block)
 
     @cached_property
     def _exponent(self) -> "_Exponent":

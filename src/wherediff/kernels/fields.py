@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError
+from wherediff.kernels.numerics import power_of_two, principal_axes
 from wherediff.neighbours import search
 from wherediff.runtime import pieces
 
@@ -19,7 +20,7 @@ def typical_extent(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """Return a power of two near the points' spread, and bounds for each column that only wild values pass."""
     steps = np.abs(np.diff(points[:257], axis=0)).max(axis=1)
     spread = np.median(steps[steps > 0]) if steps.any() else np.ptp(points, axis=0).max()
-    unit, centre = float(np.ldexp(0.5, np.frexp(spread)[1])), np.median(points[:257], axis=0)
+    unit, centre = power_of_two(spread), np.median(points[:257], axis=0)
     return unit, centre - _FARTHEST * unit, centre + _FARTHEST * unit
 
 
@@ -42,7 +43,7 @@ def local_pca(points: np.ndarray, references: np.ndarray, k: int) -> tuple[np.nd
     d = points.shape[1]
     centre = np.median(points[:257], axis=0)
     points, references = points - centre, references - centre
-    basis = np.eye(d) if d <= MAX_AXES else _principal_axes(points[:1024])
+    basis = np.eye(d) if d <= MAX_AXES else principal_axes(points, MAX_AXES, rows=1024, spare=MAX_AXES, passes=3)
     s = basis.shape[1]
     nearest, squared_distances = search(points, references, k)
     projected, origins = points @ basis, references @ basis
@@ -96,15 +97,6 @@ def as_covariances(values: ArrayLike, count: int, d: int) -> np.ndarray:
     if unusable.any():
         raise InputError(f"covariance {unusable.argmax()} is not symmetric and positive definite")
     return np.broadcast_to(field, (count, d, d))
-
-
-def _principal_axes(points: np.ndarray) -> np.ndarray:
-    """Return the leading axes, nearly: a few power iterations from the first points."""
-    centred = points - points.mean(axis=0)
-    axes = centred[: 2 * MAX_AXES].T
-    for _ in range(3):
-        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    return axes @ np.linalg.svd(centred @ axes, full_matrices=False)[2][:MAX_AXES].T
 
 
 def _typical_variances(local: np.ndarray, origins: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from wherediff.kernels.numerics import power_of_two
 from wherediff.neighbours import distinct_rows
 
 #: A product loses about eps * |z|^2 of the exponent, with z in bandwidths. These are the largest |z|^2 allowed.
@@ -41,7 +42,7 @@ class GaussianKernel:
             return self._factors[0][rows] @ self._factors[1][columns].T
         from scipy.spatial.distance import cdist
 
-        unit = _power_of_two(self._bandwidth)
+        unit = power_of_two(self._bandwidth)
         a, b = (np.divide(points, unit, dtype=np.float64) for points in (self._a[rows], self._b[columns]))
         return np.minimum(cdist(a, b, "sqeuclidean"), 1e30) * (-0.5 * (unit / self._bandwidth) ** 2)
 
@@ -71,14 +72,9 @@ def median_bandwidth(points: np.ndarray) -> float:
     steps = np.abs(np.diff(sample, axis=0)).max(axis=1)
     if not steps.any():
         return 1.0
-    unit = _power_of_two(np.median(steps[steps > 0]))  # so that squares neither overflow nor vanish
+    unit = power_of_two(np.median(steps[steps > 0]))  # so that squares neither overflow nor vanish
     distances = pdist(sample / unit)
     return float(unit * np.median(distances[distances > 0]))
-
-
-def _power_of_two(near: float) -> float:
-    """Dividing by one keeps every digit."""
-    return 2.0 ** (int(np.frexp(near)[1]) - 1)
 
 
 def _lifted(points: np.ndarray, centre: np.ndarray, bandwidth: float) -> np.ndarray:

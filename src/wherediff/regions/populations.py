@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from wherediff.kernels.numerics import principal_axes
 from wherediff.regions.boxes import Box
 from wherediff.regions.extent import CellSet, Outliner
 from wherediff.regions.search import Found
 from wherediff.scan import Scan
-from wherediff.scan.cells import principal_axes
 
 #: The density between two populations is at most this share of that in the sparser one.
 _VALLEY = 0.35

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from wherediff.kernels.numerics import principal_axes
 from wherediff.results.preview import Preview
-from wherediff.scan.cells import principal_axes
 
 _ROWS_A_SAMPLE = 2500
 _ROWS_A_REGION = 200

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wherediff.kernels.numerics import principal_axes
 from wherediff.neighbours import distinct_rows, search
 
 #: With more distinct rows than this, a cell holds several.
@@ -58,12 +59,3 @@ class Cells:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         return points if self.basis is None else points @ self.basis
-
-
-def principal_axes(points: np.ndarray, count: int) -> np.ndarray:
-    """Return (d, count) leading principal axes of the first rows, by subspace iteration from those rows."""
-    sample = points[:5000] - points[:5000].mean(axis=0)
-    axes = sample[: count + 10].T
-    for _ in range(4):
-        axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-    return np.ascontiguousarray(axes @ np.linalg.svd(sample @ axes, full_matrices=False)[2][:count].T)

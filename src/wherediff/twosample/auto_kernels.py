@@ -3,6 +3,7 @@
 import numpy as np
 
 from wherediff.kernels.gaussian import GaussianKernel, median_bandwidth
+from wherediff.kernels.numerics import exp_in_place
 from wherediff.kernels.spectrum import spectral_features
 from wherediff.permutations import Permutations
 
@@ -20,7 +21,7 @@ def gaussian_statistics(points: np.ndarray, permutations: Permutations) -> dict[
 
     def features(rows: slice) -> np.ndarray:
         exponents = widest.exponents(rows).astype(np.float32, copy=False)[:, None, :] * sharpness
-        return np.exp(exponents.clip(-40, 0, out=exponents), out=exponents).reshape(len(exponents), -1)
+        return exp_in_place(exponents).reshape(len(exponents), -1)
 
     differences = np.split(permutations.mean_differences(features), len(_BANDWIDTHS))
     samples = np.split(features(slice(_FIT_ROWS)), len(_BANDWIDTHS), axis=1)

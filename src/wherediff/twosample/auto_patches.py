@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from wherediff.kernels.numerics import principal_axes
 from wherediff.neighbours import search
 from wherediff.permutations import Permutations
 from wherediff.runtime import in_parallel
-from wherediff.scan.cells import principal_axes
 from wherediff.twosample.auto_moments import standardised
 
 _PATCH_COUNTS = (2, 4, 8, 16, 32)
