@@ -1,7 +1,11 @@
 """The simulated densities of Cheng's talk. In each, `delta` = 0 is p and any other value is a q."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+#: Draws n points that depart from p by delta.
+Density = Callable[[int, float, np.random.Generator], np.ndarray]
 #: The standard deviation across the arc, and across each needle.
 NOISE = 0.02
 

@@ -1,16 +1,12 @@
 """The densities of Cheng's talk as generators: x is drawn from p, and y from the q that departs from it by `delta`."""
 
-from collections.abc import Callable
 from numbers import Real
-
-import numpy as np
 
 from wherediff.checks import InputError, as_count
 from wherediff.datasets import departures
+from wherediff.datasets.departures import Density
 from wherediff.datasets.samples import Samples
 from wherediff.seeds import Rng, as_seed, stream
-
-Density = Callable[[int, float, np.random.Generator], np.ndarray]
 
 
 def arc(*, n_x: int = 200, n_y: int = 200, delta: float = 0.02, rng: Rng = 0) -> Samples:

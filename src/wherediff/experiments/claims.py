@@ -53,6 +53,14 @@ def equal(experiment: str, claim: str, published: object, measured: object) -> C
     return _claim(experiment, claim, published, measured, measured == published)
 
 
+def binomial_limits(runs: int, chance: float) -> tuple[float, float]:
+    """Return the central 99.9% range of the share of `runs` in which something of that chance happens."""
+    from scipy.stats import binom
+
+    low, high = binom.interval(0.999, runs, chance)
+    return float(low / runs), float(high / runs)
+
+
 def _claim(experiment: str, claim: str, published: object, measured: object, holds: bool) -> Claim:
     shown = f"{measured:.4g}" if isinstance(measured, float) else str(measured)
     return Claim(experiment, claim, str(published), shown, bool(holds))

@@ -9,7 +9,7 @@ from wherediff.cohort.plan import CohortPlan
 from wherediff.datasets.cytometry import SimulatedCohort
 from wherediff.datasets.samples import Samples
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most
-from wherediff.experiments.paper import best_f1 as best_f1
+from wherediff.experiments.paper import best_f1
 from wherediff.results.cohort import CohortComparison
 from wherediff.runtime import in_parallel
 from wherediff.seeds import stream

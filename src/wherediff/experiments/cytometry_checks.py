@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
 
 from wherediff.cohort.comparison import compare_cohort
 from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
-from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, within
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, binomial_limits, within
 from wherediff.experiments.cytometry import AGREEMENT, blast_f1
 from wherediff.results.cohort import CohortComparison
 from wherediff.runtime import in_parallel
@@ -31,7 +30,7 @@ def alike(cohorts: list[SimulatedCohort]) -> list[Claim]:
         return [result.pvalue <= _ALPHA, len(result.regions) > 0, pooled.pvalue <= _ALPHA]
 
     by_subject, regions, by_cell = np.mean(in_parallel(alarms, cohorts), axis=0)
-    low, high = _limits(cohorts)
+    low, high = binomial_limits(len(cohorts), _ALPHA)
     name, level = "cohort: alike groups", f"{_ALPHA} by design"
     return [
         within(name, "Permuting subjects: false alarm rate, within binomial limits", level, by_subject, low, high),
@@ -49,7 +48,7 @@ def odd_subject(cohorts: list[SimulatedCohort]) -> list[Claim]:
         return result.pvalue <= _ALPHA, bool(np.mean(result.assign(odd[blast]) >= 0) > 0.5)
 
     differ, reported = np.mean(in_parallel(alarms, cohorts), axis=0)
-    name, high = "cohort: one odd subject", _limits(cohorts)[1]
+    name, high = "cohort: one odd subject", binomial_limits(len(cohorts), _ALPHA)[1]
     return [
         at_most(name, "Share of cohorts called different", NOT_PUBLISHED, differ, high),
         at_most(name, "Share of cohorts with most of its blasts in regions", NOT_PUBLISHED, reported, high),
@@ -91,8 +90,3 @@ def run_check(name: str, *, runs: int, subjects: int, seed: int, **recipe: Any) 
 
 def _compared(cohort: SimulatedCohort, tables: list[pd.DataFrame]) -> CohortComparison:
     return compare_cohort(tables, cohort.groups, cohort.donors, levels=LEVELS, alpha=_ALPHA, rng=cohort.seed)
-
-
-def _limits(cohorts: list[SimulatedCohort]) -> np.ndarray:
-    """Return the central 99.9% range of a rejection rate at the nominal level."""
-    return np.array(binom.interval(0.999, len(cohorts), _ALPHA)) / len(cohorts)

@@ -8,7 +8,7 @@ from scipy.ndimage import distance_transform_edt
 from wherediff.cohort.tensor_profiles import KERNELS, tensor_profile
 from wherediff.cohort.tensors import DIFFUSIVITY, STEP, TensorComparison, compare_profiles
 from wherediff.datasets.brains import Brain, Lesion, phantom
-from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, within
+from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most, binomial_limits, within
 from wherediff.permutations import Permutations
 from wherediff.runtime import in_parallel
 from wherediff.seeds import stream
@@ -71,9 +71,7 @@ def false_alarms(*, cohorts: int, size: int, seed: int) -> dict[tuple[str, str],
 
 def level_claims(counts: dict[tuple[str, str], int], cohorts: int) -> list[Claim]:
     """Return the claims that the rates of false alarms lie within the central 99.9% binomial limits."""
-    from scipy.stats import binom
-
-    low, high = np.array(binom.interval(0.999, cohorts, _ALPHA)) / cohorts
+    low, high = binomial_limits(cohorts, _ALPHA)
     return [
         within(
             "mri: level",

@@ -39,13 +39,13 @@ def _crenels(model: str, where: str, samples: Samples, labels: np.ndarray, _: fl
     narrowest = inside[np.diff(ranges).argmin()]
     claim = f"{where} the highest cluster is the narrowest crenel: F1"
     yield at_least(model, claim, "yes, by eye", best_f1(np.where(labels == 0, 0, -1), narrowest), _AGREEMENT)
-    share_y = [_mean(labels[rows] >= 0) for rows in (~samples.in_y, samples.in_y)]
+    of_x, of_y = (_mean(labels[rows] >= 0) for rows in (~samples.in_y, samples.in_y))
     yield Claim(
         model,
         f"{where} the clusters are richer in y, and the rest in x",
         "yes",
-        "clusters hold {:.0%} of x and {:.0%} of y".format(*share_y),
-        share_y[1] > share_y[0],
+        f"clusters hold {of_x:.0%} of x and {of_y:.0%} of y",
+        of_y > of_x,
     )
 
 

@@ -4,14 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wherediff.datasets.departures import NOISE, arc, needles
+from wherediff.datasets.departures import NOISE, Density, arc, needles
 from wherediff.kernels.anisotropic import AnisotropicKernel
 from wherediff.kernels.fields import sample_covariances
 from wherediff.kernels.gaussian import gaussian_kernel
 from wherediff.kernels.references import equalising
 from wherediff.neighbours import search
-
-Density = Callable[[int, float, np.random.Generator], np.ndarray]
 
 EXAMPLES: dict[str, Density] = {"arc": arc, "needles": needles}
 #: The largest departure in the talk's figures.

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
 
-from wherediff.experiments.claims import Claim, within
+from wherediff.experiments.claims import Claim, binomial_limits, within
 from wherediff.experiments.talk.power import ALPHA
 from wherediff.seeds import stream
 from wherediff.twosample.api import METHODS, two_sample_test
@@ -53,7 +52,7 @@ def run(*, runs: int, n_resamples: int, seed: int) -> dict[str, Any]:
     rates = {
         null: {method: rejections(method, null, runs, n_resamples, seed) / runs for method in METHODS} for null in NULLS
     }
-    return {"rates": rates, "alpha": ALPHA, "limits": np.array(binom.interval(0.999, runs, ALPHA)) / runs}
+    return {"rates": rates, "alpha": ALPHA, "limits": np.array(binomial_limits(runs, ALPHA))}
 
 
 def claims(result: dict[str, Any]) -> list[Claim]:

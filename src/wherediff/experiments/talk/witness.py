@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.datasets.departures import NOISE, arc, needles
+from wherediff.datasets.departures import NOISE, Density, arc, needles
 from wherediff.experiments.claims import Claim
-from wherediff.experiments.talk.kernels import DELTA, Density, estimated_kernel
+from wherediff.experiments.talk.kernels import DELTA, estimated_kernel
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.seeds import stream
 from wherediff.twosample.api import two_sample_test
