@@ -1,6 +1,6 @@
 from wherediff.datasets.scenes import Scenes
 from wherediff.experiments.jobs import job, load
-from wherediff.images import with_matched_brightness
+from wherediff.images.levels import with_matched_brightness
 from wherediff.report import style
 from wherediff.report.overlays import scenes_figure
 

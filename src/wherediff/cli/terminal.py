@@ -15,7 +15,7 @@ from rich.status import Status
 from rich.table import Column, Table
 from rich.text import Text
 
-from wherediff.report import cohort_wording, wording
+from wherediff.report import cohort_wording, image_wording, wording
 from wherediff.report.text import printable
 from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
@@ -114,8 +114,8 @@ def _cohort(result: CohortComparison) -> Iterator[RenderableType]:
 
 @_parts.register
 def _images(result: ImageComparison) -> Iterator[RenderableType]:
-    yield _text(wording.image_headline(result), "bold")
-    yield from map(_text, [*wording.marked(result), wording.IMAGE_SCOPE, ""])
+    yield _text(image_wording.headline(result), "bold")
+    yield from map(_text, [*image_wording.marked(result), image_wording.SCOPE, ""])
 
 
 def region_table(result: Any) -> Table:

@@ -4,11 +4,8 @@ import numpy as np
 
 from wherediff.datasets.scenes import Scenes
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, at_least, at_most
-from wherediff.images import with_matched_brightness
-from wherediff.results.images import ImageComparison
-
-#: The discrepancy from which a pixel of the overlay is more red than grey.
-_MARKED = 0.5
+from wherediff.images.levels import with_matched_brightness
+from wherediff.results.images import MARKED_BITS, ImageComparison
 
 
 def simulated_claims(scenes: Scenes, result: ImageComparison) -> list[Claim]:
@@ -45,4 +42,4 @@ def taizhou_claims(scenes: Scenes, result: ImageComparison) -> list[Claim]:
 
 
 def _marked(discrepancy: np.ndarray) -> float:
-    return float(np.mean(discrepancy[np.isfinite(discrepancy)] >= _MARKED))
+    return float(np.mean(discrepancy[np.isfinite(discrepancy)] >= MARKED_BITS))

@@ -14,12 +14,12 @@ from matplotlib.colors import to_hex
 
 from wherediff._version import __version__
 from wherediff.checks import InputError
-from wherediff.report import charts, cohort_charts, cohort_wording, pictures, style, wording
+from wherediff.report import charts, cohort_charts, cohort_wording, image_wording, pictures, style, wording
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
-from wherediff.results.images import ImageComparison
+from wherediff.results.images import MARKED_BITS, ImageComparison
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
 
@@ -84,6 +84,8 @@ def _images(result: ImageComparison) -> str:
         "images.html",
         result,
         result.settings | {"k": result.settings["k"] or "n^exponent"},
+        words=image_wording,
+        marked_bits=MARKED_BITS,
         names=wording.names_of(result, "ab"),
         views=pictures.image_views(result),
         heat=[to_hex(shade) for shade in pictures.heat(np.linspace(0, 1, 9))],

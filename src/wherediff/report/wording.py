@@ -5,19 +5,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
-from wherediff.results.images import ImageComparison
 from wherediff.results.located import Located
 
-IMAGE_SCOPE = (
-    "Only what a block looks like counts, not where it is, so a thing that has merely moved is not marked. "
-    "There is no p-value, because overlapping blocks are not independent."
-)
-MARKED_BITS = 0.5
 _OTHER = {"x": "y", "y": "x"}
 
 
@@ -248,26 +241,6 @@ def echo(region: Region, names: dict[str, str]) -> str:
         f"Part of the ratio mirrors the regions that {names[_OTHER[region.enriched]]} has more of: "
         f"without their rows it is {ratio(adjusted)}."
     )
-
-
-def image_headline(result: ImageComparison) -> str:
-    return "{x} and {y} are {jsd} bits apart, on a scale from 0 to 1.".format(
-        **names_of(result, "ab"), jsd=bits(result.jsd)
-    )
-
-
-def marked_shares(result: ImageComparison) -> list[float]:
-    maps = (result.map_a, result.map_b)
-    return [np.sum(each >= MARKED_BITS) / count for each, count in zip(maps, result.n_blocks, strict=True)]
-
-
-def marked(result: ImageComparison) -> list[str]:
-    return [
-        f"{percent(share)} of the {count:,} blocks of {name} have a discrepancy of {MARKED_BITS} bits or more."
-        for name, count, share in zip(
-            names_of(result, "ab").values(), result.n_blocks, marked_shares(result), strict=True
-        )
-    ]
 
 
 def _named(reason: str, names: dict[str, str]) -> str:

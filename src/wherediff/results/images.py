@@ -7,6 +7,9 @@ import numpy as np
 from wherediff.results.base import Result
 from wherediff.store import storable
 
+#: The discrepancy from which a block counts as marked: its pixel of the overlay is more red than grey.
+MARKED_BITS = 0.5
+
 
 @storable
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
