@@ -6,6 +6,10 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+#: The largest table and the largest image. The readers refuse a larger file from its header.
+MAX_VALUES = 1_000_000_000
+MAX_PIXELS = 25_000_000
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and, where there is one, the fix."""

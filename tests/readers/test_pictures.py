@@ -94,3 +94,11 @@ def test_a_stack_is_refused(tmp_path):
     tifffile.imwrite(tmp_path / "x.tif", np.zeros((2, 5, 7), np.uint8))
     with pytest.raises(InputError, match="holds 2 images"):
         read_image(tmp_path / "x.tif")
+
+
+def test_an_image_too_large_to_compare_is_refused_from_its_header(tmp_path):
+    path = tmp_path / "large.png"
+    Image.new("1", (5001, 5000)).save(path)
+    path.write_bytes(path.read_bytes()[:100])  # decoding would fail with another message
+    with pytest.raises(InputError, match="5,001 x 5,000 pixels; the limit is 25,000,000"):
+        read_image(path)

@@ -4,14 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count
+from wherediff.checks import MAX_PIXELS, InputError, as_count
 from wherediff.discrepancy import estimate_discrepancy
 from wherediff.images.levels import greys, on_one_scale, with_matched_brightness
 from wherediff.results.images import ImageComparison
 from wherediff.runtime import progress, use_threads
 from wherediff.seeds import Rng, as_seed, stream
 
-MAX_PIXELS = 25_000_000
 MAX_VALUES_IN_BLOCK = 1024
 _MOST_LEADING_BANDS = 16
 

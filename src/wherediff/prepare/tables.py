@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from wherediff.checks import InputError
+from wherediff.checks import MAX_VALUES, InputError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
-MAX_VALUES = 1_000_000_000
 
 
 def is_named(data: Any) -> bool:

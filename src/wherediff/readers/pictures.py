@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.checks import MAX_PIXELS, InputError
 from wherediff.readers.table import existing_file, reading
 from wherediff.store import StrPath
 
-MAX_PIXELS = 80_000_000
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -50,7 +49,7 @@ def _check_extent(path: Path, width: int, height: int, frames: int) -> None:
     if frames > 1:
         raise InputError(f"{path} holds {frames} images; save the one to compare as its own file")
     if width * height > MAX_PIXELS:
-        raise InputError(f"{path} has {width:,} x {height:,} pixels; the limit is {MAX_PIXELS:,} in all")
+        raise InputError(f"{path} has {width:,} x {height:,} pixels; the limit is {MAX_PIXELS:,}, so crop or shrink it")
 
 
 def _read_with_pillow(path: Path) -> np.ndarray:

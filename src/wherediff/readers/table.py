@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wherediff.checks import InputError
+from wherediff.checks import MAX_VALUES, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_VALUES = 1_000_000_000
+#: More than a comparison takes, since a caller may go on to choose among a file's columns.
 MAX_COLUMNS = 100_000
 
 
