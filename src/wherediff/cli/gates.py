@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError
+from wherediff.readers.columns import find_name
 from wherediff.readers.table import listed
 
 _OPERATORS = {
@@ -36,6 +37,11 @@ class Gate(NamedTuple):
     def __str__(self) -> str:
         return " ".join(self)
 
+    @property
+    def reason(self) -> str:
+        """What the rows that it removes hold."""
+        return f"a value that is not {self.sign} {self.value}"
+
     def passed(self, values: pd.Series) -> np.ndarray:
         """Return which values meet the condition. A missing one never does."""
         try:
@@ -53,6 +59,12 @@ class Gate(NamedTuple):
         if not (values == self.value).any():
             raise ValueError(f"no row has that value. The values are {listed(values.dropna().unique())}")
         return self.value
+
+
+def ungated(names: Iterable[str], gates: Iterable[Gate]) -> list[str]:
+    """Return the columns that no gate tests. Read as text, such an excluded column cannot stop the run with a word."""
+    gated = [gate.column for gate in gates]
+    return [name for name in names if find_name(gated, name) is None]
 
 
 def parse_gates(conditions: Iterable[str]) -> list[Gate]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import wherediff as wd
 from wherediff.checks import InputError
@@ -17,6 +16,7 @@ from wherediff.cli.folder import Folder, write_csv
 from wherediff.cli.outputs import IMAGE_FILES, TABLE_FILES
 from wherediff.cli.samples import file_names, load_samples
 from wherediff.cli.study import Study
+from wherediff.prepare.screening import left_out_table
 from wherediff.readers import read_image
 from wherediff.report import wording
 from wherediff.report.text import printable
@@ -51,7 +51,7 @@ def compare_tables(
     result = replace(
         result,
         settings=result.settings | samples.settings | {"names": names},
-        left_out=pd.DataFrame(left_out, columns=result.left_out.columns).astype({"count": int}),
+        left_out=left_out_table(left_out),
         points=result.points.assign(row=np.concatenate([samples.x.index, samples.y.index])),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError
-from wherediff.cli.gates import parse_gates
+from wherediff.cli.gates import parse_gates, ungated
 from wherediff.prepare.screening import LeftOut
 from wherediff.readers import Table, align, find_column, read_columns, read_table
 from wherediff.readers.columns import choose_levels, find_name
@@ -53,9 +53,7 @@ def load_samples(
     columns, exclude, text = (without_commas(typed, files, reading) for typed in (columns, exclude, text))
     roles = {"group": group, "blocks": blocks, "strata": strata}
     design = {role: name for role, name in roles.items() if name is not None}
-    # Read as text, an excluded column cannot stop the run with a stray word.
-    unread = [name for name in exclude if find_name([gate.column for gate in gates], name) is None]
-    tables, inputs = _read(files, text=[*text, *design.values(), *unread], **reading)
+    tables, inputs = _read(files, text=[*text, *design.values(), *ungated(exclude, gates)], **reading)
 
     design = {role: _shared(tables, name) for role, name in design.items()}
     columns = [_shared(tables, name) for name in columns]
@@ -79,7 +77,7 @@ def load_samples(
     tests = [(name, frame[name].notna().to_numpy(), "a missing value") for name in design.values()]
     for gate in gates:
         name = _shared(tables, gate.column)
-        tests.append((name, gate.passed(frame[name]), f"a value that is not {gate.sign} {gate.value}"))
+        tests.append((name, gate.passed(frame[name]), gate.reason))
     for name, passed, reason in tests:
         for sample, title in zip("xy", names, strict=True):
             if failed := int(np.sum((side == sample) & ~passed)):
@@ -132,12 +130,16 @@ def _read(files: Sequence[str], **options: Any) -> tuple[list[Table], list[dict[
     ]
 
 
+def columns_of(file: str, reading: dict[str, Any]) -> list[str]:
+    """Return a file's column names, under those of the reading options that bear on its header."""
+    return read_columns(file, **{key: reading[key] for key in ("encoding", "header") if key in reading})
+
+
 def without_commas(typed: Iterable[str], files: Sequence[str], reading: dict[str, Any]) -> list[str]:
     """Take "a,b" for two names, unless a column is called that."""
-    layout = {key: reading[key] for key in ("encoding", "header") if key in reading}
     names = []
     for name in typed:
-        whole = "," not in name or any(find_name(read_columns(file, **layout), name) for file in files)
+        whole = "," not in name or any(find_name(columns_of(file, reading), name) for file in files)
         names += [name] if whole else [part.strip() for part in name.split(",") if part.strip()]
     return names
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError
-from wherediff.cli.gates import Gate, parse_gates
-from wherediff.cli.samples import level_names, without_commas
+from wherediff.cli.gates import Gate, parse_gates, ungated
+from wherediff.cli.samples import columns_of, level_names, without_commas
 from wherediff.cohort.comparison import compare_cohort, settings_of, subjects_of
 from wherediff.cohort.conclusion import conclude
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
 from wherediff.cohort.subjects import Subjects, design_of
 from wherediff.prepare.screening import LeftOut, left_out_table
-from wherediff.readers import find_column, read_columns, read_sheet, read_table
+from wherediff.readers import find_column, read_sheet, read_table
 from wherediff.readers.columns import find_name
 from wherediff.results.cohort import CohortComparison
 from wherediff.runtime import in_parallel, progress
@@ -72,10 +72,8 @@ class Study:
         files = [str(file) for file in sheet.files]
         columns, exclude, text = (without_commas(typed, files[:1], reading) for typed in (columns, exclude, text))
         panel = _all_columns(files, reading) if columns or exclude or text else []
-        gated = [gate.column for gate in parse_gates(keep)]
-        # Read as text, an excluded column cannot stop the run with a stray word.
-        unread = [name for name in exclude if find_name(gated, name) is None]
-        reading["text"] = [find_column(panel, name) for name in text] + unread
+        gates = parse_gates(keep)
+        reading["text"] = [find_column(panel, name) for name in text] + ungated(exclude, gates)
         # It is no mistake to exclude a column, such as an FCS file's Time, that the reader leaves out by itself.
         unused = read_table(files[0], **reading).left_out if exclude else {}
         exclude = [find_column(panel, name) for name in exclude if find_name(unused, name) is None]
@@ -142,7 +140,7 @@ class Study:
         left_out = [
             *(LeftOut("column", name, "both", 0, "excluded") for name in self.exclude),
             *(
-                LeftOut("rows", gate.column, sample, count, f"a value that is not {gate.sign} {gate.value}")
+                LeftOut("rows", gate.column, sample, count, gate.reason)
                 for gate, counts in zip(self._gates, removed.T, strict=True)
                 for sample in "xy"
                 if (count := int(counts[self.design["sample"] == sample].sum()))
@@ -167,7 +165,8 @@ class Study:
     def _source(self) -> Subjects:
         read = list(self.compared or ())
         for gate in self._gates:
-            read += [gate.column] * (find_name(read, gate.column) is None)
+            if find_name(read, gate.column) is None:
+                read.append(gate.column)
         return Subjects(self.files, self.ids, read if self.compared else None, self.reading)
 
 
@@ -191,8 +190,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
 
 def _all_columns(files: Iterable[str], reading: dict[str, Any]) -> list[str]:
     """Return the columns that any file has, each in the first spelling met."""
-    layout = {key: reading[key] for key in ("encoding", "header") if key in reading}
     panel: list[str] = []
     for file in files:
-        panel += [name for name in read_columns(file, **layout) if find_name(panel, name) is None]
+        panel += [name for name in columns_of(file, reading) if find_name(panel, name) is None]
     return panel
