@@ -66,7 +66,8 @@ def evened_sizes(sizes: np.ndarray, in_y: np.ndarray, stratum: np.ndarray) -> np
     order = np.lexsort((sizes, side))
     count = np.bincount(side, minlength=2 * stratum.max() + 2)
     start, own = count.cumsum() - count, side[order]
-    other = np.where(count[own ^ 1] > 0, own ^ 1, own)
+    opposite = own ^ 1  # the other sample in the same stratum
+    other = np.where(count[opposite] > 0, opposite, own)
     rank = (np.arange(len(order)) - start[own] + 0.5) / count[own]
     limit = np.empty_like(sizes)
     limit[order] = sizes[order][start[other] + (rank * count[other]).astype(np.int64)]

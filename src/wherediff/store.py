@@ -174,8 +174,10 @@ _GROUPS: dict[str, Callable[..., Any]] = {
 
 def _record(kind: str) -> type:
     """Return a storable class, importing its module if need be. Files name no module, so classes may move."""
+    if kind in _RECORDS:
+        return _RECORDS[kind]
     package = Path(__file__).parent
-    for source in () if kind in _RECORDS else package.rglob("*.py"):
+    for source in package.rglob("*.py"):
         if re.search(rf"@storable\n.*\nclass {re.escape(kind)}\b", source.read_text(encoding="utf-8")):
             import_module(".".join(source.relative_to(package.parent).with_suffix("").parts))
     return _RECORDS[kind]

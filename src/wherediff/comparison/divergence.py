@@ -4,7 +4,7 @@ The bound holds for any classifier, and is tight for the best one. This one blen
 and smoothed labels, each of which predicts a row from the rows outside its fold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -39,6 +39,7 @@ def lower_bound(
 
     # Ranks that are already binned spare the trees their weighted quantiles, which cost more than the trees.
     trees = partial(_trees, seed=derive(seed, "trees") % 2**32), (bins[rows] // 2).astype(np.float32), slice(1)
+    jobs: list[tuple[Callable[..., np.ndarray], np.ndarray, slice, np.ndarray]]  # model, values, columns, held out
     jobs = [(*trees, fold % _TREE_FOLDS == k) for k in range(_TREE_FOLDS)]
     centred = points - points.mean(axis=0)
     # Squares show a change of scale, and those along the principal axes a change of correlation.
@@ -48,7 +49,7 @@ def lower_bound(
         np.square(centred @ principal_axes(points[:: 1 + len(points) // 5000], _AXES)),
     ]
     for number, space in enumerate(spaces):
-        jobs += [(partial(_linear), space, slice(3 * number + 1, 3 * number + 4), fold == k) for k in range(FOLDS)]
+        jobs += [(_linear, space, slice(3 * number + 1, 3 * number + 4), fold == k) for k in range(FOLDS)]
     scores = np.zeros((len(rows), 1 + 3 * len(spaces)))
 
     def predict(job: int) -> None:

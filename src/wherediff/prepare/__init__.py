@@ -48,7 +48,8 @@ def prepare(
     """Match, screen, shuffle and scale two samples. See `wherediff.compare` for the options."""
     as_choice(scale, "scale", SCALES)
     n_resamples = as_count(n_resamples, "n_resamples", most=MAX_RESAMPLES)
-    columns = [columns] if isinstance(columns, str) else None if columns is None else [str(name) for name in columns]
+    if columns is not None:
+        columns = [columns] if isinstance(columns, str) else [str(name) for name in columns]
     if columns == []:
         raise InputError("columns is empty; name at least one, or leave it out to compare all")
     table, in_y, left_out, named = _stack(x, y, columns)

@@ -25,7 +25,8 @@ def _column_names(layout: Layout) -> tuple[list[str], list[str]]:
         return names, []
     labels = [row[0] for row in layout.sample]
     is_index = not layout.header[0] and (len(set(labels)) == len(labels) or all(map(str.isdigit, labels)))
-    return names, names[:is_index] + [name for name in names[is_index:] if re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
+    index = [names[0]] if is_index else []
+    return names, index + [name for name in names if re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
 
 
 def header_names(layout: Layout) -> list[str]:

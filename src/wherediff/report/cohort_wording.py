@@ -49,7 +49,8 @@ def sizes(result: CohortComparison) -> dict[str, int]:
 
 def rows(result: CohortComparison) -> str:
     least, most = result.subjects["n_rows"].agg(["min", "max"])
-    return f"{f'{least:,} to ' * (least < most)}{wording.counted(most, 'row')} each"
+    start = f"{least:,} to " if least < most else ""
+    return f"{start}{wording.counted(most, 'row')} each"
 
 
 def compared(result: CohortComparison) -> str:

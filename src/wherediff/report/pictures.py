@@ -49,9 +49,8 @@ def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
         axes.legend_ = None  # the page has the key, with room for long names
 
     def discrepancy(axes: Axes, positions: np.ndarray) -> None:
-        axes.scatter(
-            positions[:, 0], positions[:, 1], s=4, color=GREY, alpha=0.3, linewidths=0, rasterized=True
-        )  # or 0 would be blank
+        # Grey dots lie underneath, or a discrepancy of 0 would be blank.
+        axes.scatter(positions[:, 0], positions[:, 1], s=4, color=GREY, alpha=0.3, linewidths=0, rasterized=True)
         plots.plot_discrepancy(axes, positions, delta[result.preview_rows])
 
     def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:

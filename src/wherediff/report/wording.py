@@ -118,7 +118,8 @@ def at_floor(result: Any) -> bool:
 
 
 def evidence(result: Any) -> str:
-    return f"p = {pvalue(result.pvalue)}{', the smallest that the permutations can give' * at_floor(result)}."
+    remark = ", the smallest that the permutations can give" if at_floor(result) else ""
+    return f"p = {pvalue(result.pvalue)}{remark}."
 
 
 def effect(result: Comparison) -> str:
@@ -203,7 +204,9 @@ def left_out(result: Any) -> list[tuple[str, str]]:
 
 def towards(sample: str, fold_change: float) -> float:
     """Turn a fold change, which is y's share over x's, into this sample's share over the other's."""
-    return fold_change if sample == "y" else 1 / fold_change if fold_change else math.inf
+    if sample == "y":
+        return fold_change
+    return 1 / fold_change if fold_change else math.inf
 
 
 def regions(result: Located) -> list[Region]:

@@ -40,7 +40,9 @@ class Located(Result):
     @property
     def verdict(self) -> Literal["none", "diffuse", "localised"]:
         """No difference was found, or one with no region that stands out, or one with regions."""
-        return "none" if self.pvalue > self.settings["alpha"] else "localised" if len(self.regions) else "diffuse"
+        if self.pvalue > self.settings["alpha"]:
+            return "none"
+        return "localised" if len(self.regions) else "diffuse"
 
     @property
     def summary(self) -> str:
@@ -60,13 +62,15 @@ class Located(Result):
             return self.atlas.locate(self.atlas.values(new_points))
 
     def __repr__(self) -> str:
-        columns = ["region", "enriched", "n_x", "n_y", "fold_change", "pvalue", "description"]
-        table = self.regions[columns].to_string(index=False, float_format="{:.3g}".format)
         notable = self.left_out[
             (self.left_out["kind"] != "rows") & ~self.left_out["reason"].isin(["constant", "empty"])
         ]
         notes = [f"Left out {row.column!r}: {row.reason}." for row in notable[:10].itertuples()]
-        return "\n".join([self.summary, *notes, *[table] * bool(len(self.regions))])
+        lines = [self.summary, *notes]
+        if len(self.regions):
+            columns = ["region", "enriched", "n_x", "n_y", "fold_change", "pvalue", "description"]
+            lines.append(self.regions[columns].to_string(index=False, float_format="{:.3g}".format))
+        return "\n".join(lines)
 
     def _difference(self) -> str:
         raise NotImplementedError

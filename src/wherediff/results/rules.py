@@ -23,20 +23,16 @@ class Condition:
         return values[:, self.index] > cut if self.above else values[:, self.index] <= cut
 
     def __str__(self) -> str:
-        column, kind, level, other = (
-            self.feature.column,
-            self.feature.kind,
-            self.feature.level,
-            self.feature.other_level,
-        )
+        feature = self.feature
+        column, kind = feature.column, feature.kind
         if kind == "number":
             return f"{column} {'>' if self.above else '<='} {repr(float(self.cut)).removesuffix('.0')}"
         if kind == "level":
-            return (
-                f"{column} != {level!r}"
-                if other is None and not self.above
-                else f"{column} == {level if self.above else other!r}"
-            )
+            if self.above:
+                return f"{column} == {feature.level!r}"
+            if feature.other_level is None:
+                return f"{column} != {feature.level!r}"
+            return f"{column} == {feature.other_level!r}"
         return f"{column} is {'' if self.above else 'not '}{'missing' if kind == 'missing' else 'a rare value'}"
 
 

@@ -65,10 +65,8 @@ class SubjectTally:
     def __init__(self, permutations: Permutations, sets: np.ndarray, subject_of_row: np.ndarray) -> None:
         self.permutations, self._subject_of_row = permutations, subject_of_row
         self._rows = np.bincount(subject_of_row)
-        self._sets, self._averages = (
-            sets,
-            csr_array((1 / np.bincount(sets)[sets], (sets, np.arange(len(sets)))), dtype=np.float32),
-        )
+        self._sets = sets
+        self._averages = csr_array((1 / np.bincount(sets)[sets], (sets, np.arange(len(sets)))), dtype=np.float32)
         labels = self._within_sets(permutations.labels().T.astype(np.float32)).T
         self._to_y = labels * np.float32(
             np.sqrt(permutations.degrees_of_freedom / max(np.sum(labels[:, 0] ** 2), 1e-9))

@@ -47,10 +47,8 @@ def gather(prepared: Prepared) -> Evidence:
     """Compute every statistic under every labelling, and pool them."""
     pool = prepared.pool
     progress.info("Finding neighbourhoods")
-    cells, grid = (
-        Cells.of(pool.points, most=min(MAX_CELLS, _MAX_TOTALS // pool.permutations.count)),
-        Grid.of(prepared.values),
-    )
+    cells = Cells.of(pool.points, most=min(MAX_CELLS, _MAX_TOTALS // pool.permutations.count))
+    grid = Grid.of(prepared.values)
     progress.info("Counting labels under %d permutations", pool.permutations.count - 1)
     scan = Scan(views_of(cells, grid, stream(pool.seed, "boxes")), RowTally(pool.permutations), len(pool.points))
     progress.info("Comparing kernels and moments")
