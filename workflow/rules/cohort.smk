@@ -98,13 +98,14 @@ rule cohort_fetch:
     log:
         "logs/cohort/aml/fetch.log",
     params:
-        aml=COHORT.get("aml"),
-        code=code("cohort_fetch.py"),
+        address=lambda wildcards: COHORT["aml"]["address"],
+        sha256=lambda wildcards: COHORT["aml"]["sha256"],
+        code=code("fetch_files.py"),
     localrule: True  # compute nodes often have no network
     conda:
         ENVIRONMENT
     script:
-        "../scripts/cohort_fetch.py"
+        "../scripts/fetch_files.py"
 
 
 rule cohort_plan:

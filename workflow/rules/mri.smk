@@ -63,14 +63,14 @@ rule mri_fetch:
     log:
         "logs/mri/brain/fetch/{file}.log",
     params:
-        address=lambda wildcards: MRI["brain"]["address"] + wildcards.file,
-        sha256=lambda wildcards: MRI["brain"]["sha256"][wildcards.file],
-        code=code("mri_fetch.py"),
+        address=lambda wildcards: MRI["brain"]["address"],
+        sha256=lambda wildcards: MRI["brain"]["sha256"],
+        code=code("fetch_files.py"),
     localrule: True  # compute nodes often have no network
     conda:
         ENVIRONMENT
     script:
-        "../scripts/mri_fetch.py"
+        "../scripts/fetch_files.py"
 
 
 rule mri_simulate:

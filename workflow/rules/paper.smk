@@ -215,14 +215,14 @@ rule paper_fetch:
     log:
         "logs/paper/scenes/taizhou/fetch/{file}.log",
     params:
-        address=lambda wildcards: PAPER_SCENES["taizhou"]["address"] + wildcards.file,
-        sha256=lambda wildcards: PAPER_SCENES["taizhou"]["sha256"][wildcards.file],
-        code=code("paper_fetch.py"),
+        address=lambda wildcards: PAPER_SCENES["taizhou"]["address"],
+        sha256=lambda wildcards: PAPER_SCENES["taizhou"]["sha256"],
+        code=code("fetch_files.py"),
     localrule: True  # compute nodes often have no network
     conda:
         ENVIRONMENT
     script:
-        "../scripts/paper_fetch.py"
+        "../scripts/fetch_files.py"
 
 
 rule paper_taizhou_scenes:

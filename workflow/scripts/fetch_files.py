@@ -4,6 +4,6 @@ from wherediff.datasets.fetch import fetch
 from wherediff.experiments.jobs import job
 
 with job(snakemake):
-    aml = snakemake.params.aml
+    address, sha256 = snakemake.params.address, snakemake.params.sha256
     for path in map(Path, snakemake.output):
-        fetch(aml["address"] + path.name, aml["sha256"][path.name], path, local=f"aml_cytodx/{path.name}")
+        fetch(address + path.name, sha256[path.name], path, local=f"{path.parent.name}/{path.name}")

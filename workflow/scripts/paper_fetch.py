@@ -1,6 +1,0 @@
-from wherediff.datasets.fetch import fetch
-from wherediff.experiments.jobs import job
-
-with job(snakemake):
-    local = f"landsat_taizhou/{snakemake.wildcards.file}"
-    fetch(snakemake.params.address, snakemake.params.sha256, snakemake.output[0], local=local)
