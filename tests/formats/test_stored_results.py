@@ -1,0 +1,33 @@
+import json
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wherediff as wd
+from wherediff import store
+
+HERE = Path(__file__).parent
+
+
+def expected(version):
+    return json.loads((HERE / str(version) / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["comparison", "cohort", "images"])
+@pytest.mark.parametrize("version", range(1, store.FORMAT_VERSION + 1))
+def test_every_version_opens_whole(version, name, tmp_path):
+    result, values = wd.load(HERE / str(version) / f"{name}.h5"), expected(version)[name]
+    if descriptions := values.pop("descriptions", None):
+        assert result.regions["description"].tolist() == [str(rule) for rule in result.rules] == descriptions
+        assert np.array_equal(result.assign(result.preview.values), result.preview.region)
+    assert {field: getattr(result, field) for field in values} == values
+    result.report(tmp_path / "report.html")
+    assert "</html>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_changed_field_needs_a_new_format_version():
+    current = runpy.run_path(HERE / "write.py")["stored_fields"]()
+    promised = expected(store.FORMAT_VERSION)["fields"]
+    assert {name: current.get(name) for name in promised} == promised
