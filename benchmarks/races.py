@@ -57,7 +57,7 @@ def landscape(by_gudhi: bool, _):
     if by_gudhi:
         from gudhi.clustering.tomato import Tomato
 
-        model = Tomato(graph_type="manual", density_type="manual", merge_threshold=0.1)
+        model = Tomato(graph_type="manual", density_type="manual")
         return partial(model.fit, neighbours, weights=height)
     return lambda: wd.Landscape(height, neighbours).clusters(delta_max=0.1, rho=0.1)
 
@@ -79,7 +79,7 @@ def compress_then_test(size: tuple, _):
 
 
 for method, size, peer, build in [
-    ("gaussian", (300, 300, 10), "hyppo", hyppo_mmd),
+    ("gaussian", (150, 150, 10), "hyppo", hyppo_mmd),
     ("spectral", (65_536, 65_536, 8), "goodpoints, Compress-Then-Test with g = 4", compress_then_test),
 ]:
     name = f"{method} MMD, {label(*size)}"
@@ -105,7 +105,7 @@ def milo(subjects: int, cells: int, _):
 
     def job() -> None:
         data = anndata.AnnData(points, obs={"subject": np.repeat(simulated.names, cells)}, obsm={"X_pca": points})
-        core.build_graph(data, d=points.shape[1])
+        core.build_graph(data, d=points.shape[1], transformer="sklearn")
         core.make_nhoods(data, d=points.shape[1], random_state=0)
         core.count_cells(data, "subject")
         core.test_nhoods(data, "~ group", design)
