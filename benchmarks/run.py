@@ -54,7 +54,7 @@ def report(words: list[str]) -> bool:
             print(f"\n### {group}\n\n| Case | Seconds | Peak MB | |\n|---|--:|--:|---|", flush=True)
             for number in numbers:
                 case, outcome = CASES[number], measure_apart(number, scratch)
-                name = f"... {case.peer}" if case.peer else case.name
+                name = f"… by {case.peer}" if case.peer else case.name
                 if isinstance(outcome, str):
                     passed &= bool(case.peer) and "ModuleNotFoundError" in outcome
                     print(f"| {name} | | | {outcome} |", flush=True)

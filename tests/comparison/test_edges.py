@@ -116,6 +116,11 @@ def test_a_third_level_is_in_neither_region_of_a_two_way_column():
     assert result.assign(pd.DataFrame({"s": ["other", None]})).tolist() == [-1, -1]
 
 
+def test_a_clear_difference_is_not_said_to_be_of_zero_bits():
+    result = dataclasses.replace(wd.compare(NORMAL[0], NORMAL[1] + 9, n_resamples=99), jsd=0.0)
+    assert "JSD too small to measure" in result.summary
+
+
 def test_a_small_alpha_gets_enough_permutations():
     assert wd.compare(NORMAL[0, :30], NORMAL[1, :30] + 9, alpha=0.0005).verdict == "localised"
 

@@ -51,7 +51,9 @@ class Comparison(Located):
     preview_rows: np.ndarray
 
     def _difference(self) -> str:
-        return f"The samples differ (p = {self.pvalue:.2g}, JSD {self.jsd:.2g} bits)"
+        # A small population can be clear, yet too small for the bound to rise above 0.
+        size = f"JSD {self.jsd:.2g} bits" if self.jsd > 0 else "JSD too small to measure"
+        return f"The samples differ (p = {self.pvalue:.2g}, {size})"
 
     def _leads(self) -> str:
         clear = self.features[self.features[["pvalue", "pair_pvalue"]].min(axis=1) <= self.settings["alpha"]]
