@@ -39,7 +39,7 @@ def images(size: int, _):
     return partial(wd.compare_images, *scenes(size))
 
 
-def subjects(count: int, cells: int, _):
+def on_cohort(count: int, cells: int, _):
     simulated = cohort(count, cells)
     return partial(wd.compare_cohort, simulated.tables(), simulated.groups)
 
@@ -47,7 +47,7 @@ def subjects(count: int, cells: int, _):
 for side in [200, 2000]:
     add("compare_images and compare_cohort", f"two images of {side:,} x {side:,}", partial(images, side))
 for count in [20, 200]:
-    add("compare_images and compare_cohort", f"{count} subjects of 10,000 cells x 7", partial(subjects, count, 10_000))
+    add("compare_images and compare_cohort", f"{count} subjects of 10,000 cells x 7", partial(on_cohort, count, 10_000))
 
 
 def with_result(step: str, scratch):

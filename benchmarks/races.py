@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from features import on_samples
+from features import on_cohort, on_samples
 from registry import add, cohort, label, samples
 
 import wherediff as wd
@@ -35,10 +35,6 @@ def graph(search, size: tuple, _):
     return partial(search, pooled(size)[0], 30)
 
 
-def our_search(points: np.ndarray, k: int) -> np.ndarray:
-    return wd.nearest_neighbours(points, k)
-
-
 SEARCHES = {"faiss": faiss_search, "scikit-learn": sklearn_search}
 for size in [(2000, 2000, 3), (1500, 1500, 600), (20_000, 20_000, 10, "clustered")]:
     name = f"ten resamples, {label(*size)}"
@@ -46,7 +42,7 @@ for size in [(2000, 2000, 3), (1500, 1500, 600), (20_000, 20_000, 10, "clustered
     for peer, search in SEARCHES.items():
         add("The estimator and its peers", name, partial(votes, search, size), f"{peer}, one search x 10", times=10)
 for size in [(50_000, 50_000, 3), (20_000, 20_000, 30, "clustered"), (5000, 5000, 2000)]:
-    for peer, search in {"": our_search, **SEARCHES}.items():
+    for peer, search in {"": wd.nearest_neighbours, **SEARCHES}.items():
         add("The neighbour search and its peers", f"30 neighbours, {label(*size)}", partial(graph, search, size), peer)
 
 
@@ -113,13 +109,8 @@ def milo(subjects: int, cells: int, _):
     return job
 
 
-def our_cohort(subjects: int, cells: int, _):
-    simulated = cohort(subjects, cells)
-    return partial(wd.compare_cohort, simulated.tables(), simulated.groups)
-
-
 for size in [(1000, 1000, 8), (10_000, 10_000, 20, "clustered"), (50_000, 50_000, 8)]:
     add("Localisation and its peers", f"compare, {label(*size)}", on_samples("compare", size))
     add("Localisation and its peers", f"compare, {label(*size)}", partial(meld_density, size), "MELD, with no p-value")
-for peer, build in [("", our_cohort), ("milopy", milo)]:
+for peer, build in [("", on_cohort), ("milopy", milo)]:
     add("Localisation and its peers", "compare_cohort, 12 subjects of 3,000 cells", partial(build, 12, 3000), peer)

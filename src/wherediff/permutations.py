@@ -90,8 +90,8 @@ class Permutations:
 
         self.n_y = np.full(self.count, self.in_y.sum(), dtype=np.float64)
         if self._unit is not None:
-            rows_of_unit = np.bincount(self._unit)
-            self.n_y[:] = sum(rows_of_unit[some] @ self._unpack(some) for some in self._pieces(len(observed)))
+            step = max(1, _LABELS_AT_ONCE // self.count)
+            self.n_y[:] = sum(units.sizes[some] @ self._unpack(some) for some in pieces(len(observed), step))
         self.n_x = n - self.n_y
 
     @property
@@ -146,9 +146,6 @@ class Permutations:
     def _unpack(self, units: slice | np.ndarray) -> np.ndarray:
         return np.unpackbits(self._bits[units], axis=1, count=self.count)
 
-    def _pieces(self, n: int) -> list[slice]:
-        return pieces(n, max(1, _LABELS_AT_ONCE // self.count))
-
 
 def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:
     """Return the share of `statistics`, one a labelling, that reach each value.
@@ -201,8 +198,7 @@ class Pool:
             None if values is None else group_codes(values, n, name)
             for name, values in (("blocks", blocks), ("strata", strata))
         )
-        order = stream(seed, "pool").permutation(n)
-        order = order[tested_rows(order, np.arange(n) >= len(x), blocks, strata)]
+        order, _ = shuffle_rows(np.arange(n), np.arange(n) >= len(x), blocks, strata, seed)
         return cls(
             np.concatenate([x, y])[order],
             order >= len(x),
@@ -218,13 +214,15 @@ class Pool:
         return Permutations(self.in_y, self.n_resamples, blocks=self.blocks, strata=self.strata, rng=self.seed)
 
 
-def tested_rows(
-    shuffled: np.ndarray, in_y: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None
-) -> np.ndarray:
-    """Return which of the `shuffled` rows are tested: all, unless blocks must be thinned to match in size."""
+def shuffle_rows(
+    rows: np.ndarray, in_y: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows to test, in the pool's order, and those thinned from blocks that are larger in one sample."""
+    rows = rows[stream(seed, "pool").permutation(len(rows))]
     if blocks is None:
-        return np.ones(len(shuffled), bool)
-    return Units.of(in_y[shuffled], blocks[shuffled], None if strata is None else strata[shuffled]).evened_rows()
+        return rows, rows[:0]
+    tested = Units.of(in_y[rows], blocks[rows], None if strata is None else strata[rows]).evened_rows()
+    return rows[tested], rows[~tested]
 
 
 def _splits_at_most(sizes: np.ndarray, chosen: np.ndarray, limit: int) -> bool:

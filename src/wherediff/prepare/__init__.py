@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_count
 from wherediff.designs import group_codes
-from wherediff.permutations import MAX_RESAMPLES, Pool, tested_rows
+from wherediff.permutations import MAX_RESAMPLES, Pool, shuffle_rows
 from wherediff.prepare.screening import LeftOut, left_out_table, screen_columns, screen_rows
 from wherediff.prepare.tables import as_table, is_named, normalised, stacked
 from wherediff.prepare.transform import SCALES, Transform
-from wherediff.seeds import stream
 
 Grouping = ArrayLike | str | None
 
@@ -54,7 +53,7 @@ def prepare(
         raise InputError("columns is empty; name at least one, or leave it out to compare all")
     table, in_y, left_out, named = _stack(x, y, columns)
     input_columns = list(table.columns)
-    groups = [_group(table, grouping, name) for name, grouping in (("blocks", blocks), ("strata", strata))]
+    block_codes, stratum_codes = _group(table, blocks, "blocks"), _group(table, strata, "strata")
     table = table.drop(columns=list({grouping for grouping in (blocks, strata) if isinstance(grouping, str)}))
     if columns is not None:
         table = table[[name for name in table.columns if name in columns]]
@@ -77,13 +76,11 @@ def prepare(
         if np.sum(kept & side) < 2:
             raise InputError(f"{sample} has {np.sum(kept & side)} complete rows; a comparison needs at least 2")
 
-    shuffled = np.flatnonzero(kept)[stream(seed, "pool").permutation(kept.sum())]
-    tested = tested_rows(shuffled, in_y, *groups)
-    order, spare = shuffled[tested], shuffled[~tested]
+    order, spare = shuffle_rows(np.flatnonzero(kept), in_y, block_codes, stratum_codes, seed)
     table, spare_table = table.take(order).reset_index(drop=True), table.take(spare)
     transform = Transform.fit(table, scale)
     values = transform.values(table)
-    blocks, strata = (None if codes is None else codes[order] for codes in groups)
+    blocks, strata = (None if codes is None else codes[order] for codes in (block_codes, stratum_codes))
     return Prepared(
         Pool(transform.points(values), in_y[order], order, seed, n_resamples, blocks, strata),
         table,

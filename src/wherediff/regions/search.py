@@ -27,11 +27,12 @@ class Found:
 
 def grow_regions(scan: Scan, outliner: Outliner, labels: Labels, alpha: float) -> list[Found]:
     """Return disjoint regions, each grown from a neighbourhood whose adjusted p-value is at most alpha."""
+    leads = list(_leads(scan, alpha))
 
     def extended(found: list[Found]) -> list[Found]:
         # A mild seed may be the shadow of a strong region in more features, but must not keep strong seeds waiting.
         for however_mild in (False, True):
-            for seed, pvalue in _seeds(scan, labels, alpha, found, however_mild):
+            for seed, pvalue in _seeds(scan, leads, labels, alpha, found, however_mild):
                 if (outline := outliner.outline(seed)) is None:
                     break
                 found.append(Found(seed, outline, pvalue))
@@ -72,16 +73,25 @@ def _sides(found: Sequence[Found], n: int) -> np.ndarray:
     return sides
 
 
+def _leads(scan: Scan, alpha: float) -> Iterator[tuple[float, Observed]]:
+    """Yield the best evidence and the significant neighbourhoods of each view that has any."""
+    for observed in scan.observed:
+        evidence = scan.evidence(observed)
+        if (significant := scan.pvalues(evidence) <= alpha).any():
+            yield evidence.max(), _some(observed, significant)
+
+
 def _seeds(
-    scan: Scan, labels: Labels, alpha: float, found: Sequence[Found], however_mild: bool
+    scan: Scan,
+    leads: Sequence[tuple[float, Observed]],
+    labels: Labels,
+    alpha: float,
+    found: Sequence[Found],
+    however_mild: bool,
 ) -> Iterator[tuple[Seed, float]]:
     """Yield the best seed and its p-value, again and again as the caller adds to `found`."""
     # A view's evidence only falls as regions are taken out, so it is brought up to date only when it leads.
-    queue = []
-    for number, observed in enumerate(scan.observed):
-        evidence = scan.evidence(observed)
-        if (significant := scan.pvalues(evidence) <= alpha).any():
-            queue.append((-evidence.max(), number, -1, _some(observed, significant), 0))
+    queue = [(-best, number, -1, observed, 0) for number, (best, observed) in enumerate(leads)]
     heapq.heapify(queue)
 
     while queue and len(found) < MAX_REGIONS:
