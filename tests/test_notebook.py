@@ -2,6 +2,7 @@ import html
 import logging
 import re
 import sys
+from threading import Event
 from types import SimpleNamespace
 
 import numpy as np
@@ -26,7 +27,7 @@ def samples():
 def test_the_report_shows_inline_and_stays_in_its_frame(tmp_path):
     result = wd.compare(*samples(), n_resamples=99)
     result.report(tmp_path / "report.html")
-    page = re.fullmatch(r'<iframe sandbox srcdoc="([^"<]*)"[^<]*></iframe>', result._repr_html_())[1]
+    page = re.fullmatch(r'<iframe sandbox="allow-downloads" srcdoc="([^"<]*)"[^<]*></iframe>', result._repr_html_())[1]
     inline = html.unescape(page).replace('<base href="about:srcdoc">', "")
     assert inline == (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -53,14 +54,35 @@ def test_every_kind_of_result_has_a_figure(tmp_path):
     assert [result.plot()._repr_png_()[1:4] for result in results] == [b"PNG"] * 5
 
 
-def test_a_long_call_shows_its_stages_and_then_clears_them(monkeypatch):
-    shown = []
-    line = SimpleNamespace(update=lambda content, raw: shown.append(content["text/plain"]))
+@pytest.fixture
+def shown(monkeypatch):
+    """What a notebook is sent, and an event that is set once it has been sent the stage "Waiting"."""
+    contents, waiting = [], Event()
+
+    def update(content, raw):
+        contents.append(content)
+        if content == {"text/plain": "Waiting\N{HORIZONTAL ELLIPSIS}"}:
+            waiting.set()
+
+    display = SimpleNamespace(display=lambda *_, **__: SimpleNamespace(update=update))
     monkeypatch.setitem(sys.modules, "ipykernel", None)
-    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(display=lambda *_, **__: line))
-    monkeypatch.setattr(notebook, "_PATIENCE", 0)
+    monkeypatch.setitem(sys.modules, "IPython.display", display)
     monkeypatch.setattr(progress, "level", logging.WARNING)
+    return contents, waiting
+
+
+def test_one_long_stage_shows_and_is_then_cleared(shown, monkeypatch):
+    monkeypatch.setattr(notebook, "_INTERVAL", 0.01)
+    with notebook.showing_progress():
+        progress.info("Waiting")
+        assert shown[1].wait(60)
+    assert shown[0][-1] == {"text/plain": ""}
+    assert not progress.isEnabledFor(logging.INFO) and progress.propagate
+
+
+def test_a_short_call_shows_nothing_and_logs_nothing(shown, monkeypatch):
+    records = []
+    monkeypatch.setattr(notebook, "_INTERVAL", 600)
+    monkeypatch.setattr(logging.getLogger(), "handlers", [SimpleNamespace(level=0, handle=records.append)])
     wd.compare(*samples(), n_resamples=19)
-    assert "Counting rows under 19 resamples\N{HORIZONTAL ELLIPSIS}" in shown
-    assert shown[-1] == ""
-    assert not progress.isEnabledFor(logging.INFO)
+    assert shown[0] == records == []

@@ -2,31 +2,31 @@
 
 import logging
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from threading import Event, Thread
 
 from wherediff.runtime import progress
 
-#: A call that ends within this many seconds shows nothing.
-_PATIENCE = 0.5
+#: The seconds between updates of the line. A call that ends sooner shows nothing.
+_INTERVAL = 0.5
 
 
 class _Line(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.start = time.monotonic()
-        self.handle_of_line: Any = None
+    """The latest stage. A thread shows it, so that one long stage appears and a thousand short ones do not flood."""
+
+    stage = "Working"
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self.handle_of_line is None and time.monotonic() - self.start >= _PATIENCE:
-            self.handle_of_line = sys.modules["IPython.display"].display({}, raw=True, display_id=True)
-        self.show({"text/plain": f"{record.getMessage()}\N{HORIZONTAL ELLIPSIS}"})
+        self.stage = record.getMessage()
 
-    def show(self, content: dict[str, str]) -> None:
-        if self.handle_of_line is not None:
-            self.handle_of_line.update(content, raw=True)
+    def show_until(self, done: Event) -> None:
+        output = None
+        while not done.wait(_INTERVAL):
+            output = output or sys.modules["IPython.display"].display({}, raw=True, display_id=True)
+            output.update({"text/plain": f"{self.stage}\N{HORIZONTAL ELLIPSIS}"}, raw=True)
+        if output:
+            output.update({"text/plain": ""}, raw=True)
 
 
 @contextmanager
@@ -35,12 +35,16 @@ def showing_progress() -> Iterator[None]:
     if not {"ipykernel", "IPython.display"} <= sys.modules.keys() or progress.isEnabledFor(logging.INFO):
         yield
         return
-    line, level = _Line(), progress.level
+    line, done, level, propagate = _Line(), Event(), progress.level, progress.propagate
     progress.addHandler(line)
     progress.setLevel(logging.INFO)
+    progress.propagate = False  # or the handler of `logging.basicConfig` would print every stage
+    (thread := Thread(target=line.show_until, args=[done])).start()
     try:
         yield
     finally:
-        progress.setLevel(level)
+        done.set()
         progress.removeHandler(line)
-        line.show({"text/plain": ""})
+        progress.setLevel(level)
+        progress.propagate = propagate
+        thread.join()

@@ -40,4 +40,4 @@ class Result:
 
         # Inside a frame, a link to an anchor would otherwise load the notebook's own address.
         page = html.escape(render(self).replace("<head>", '<head><base href="about:srcdoc">', 1))
-        return f'<iframe sandbox srcdoc="{page}" title="wherediff report" style="{_FRAME}"></iframe>'
+        return f'<iframe sandbox="allow-downloads" srcdoc="{page}" title="wherediff report" style="{_FRAME}"></iframe>'
