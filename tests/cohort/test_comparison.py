@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import wherediff as wd
+from wherediff.datasets.cytometry import SimulatedCohort
 
 QUICK = {"n_references": 50, "n_resamples": 199}
 
@@ -30,6 +31,12 @@ def test_level(design):
     for alpha in (0.05, 0.3):
         assert np.sum(pvalues <= alpha) <= stats.binom.isf(0.002, runs, alpha)
     assert all(result.regions.empty for result in results if result.pvalue > 0.05)
+
+
+def test_no_pvalue_is_below_the_smallest_when_the_mirror_split_is_drawn():
+    simulated = SimulatedCohort(healthy=8, affected=8, cells=3000, blast_share=0.05)
+    result = wd.compare_cohort(simulated.tables(), simulated.groups, n_references=50)
+    assert result.smallest_pvalue <= result.pvalue <= 0.002
 
 
 def test_level_when_one_group_has_more_rows():

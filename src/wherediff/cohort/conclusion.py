@@ -8,10 +8,9 @@ import pandas as pd
 
 from wherediff.cohort.markers import MarkerTests, effects
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
-from wherediff.design.permutations import FLOAT32_SLACK, pvalue
 from wherediff.results.cohort import CohortComparison, KernelView
 from wherediff.runtime import progress
-from wherediff.significance.pooling import pooled
+from wherediff.significance.pooling import pooled_pvalue
 from wherediff.significance.profiles import ProfileTest
 
 #: Each statistic's weight in the p-value. The kernel and the scan see most of what the markers' means do.
@@ -39,7 +38,7 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
     # Rotations assume normality, which real subjects' marker means lack. So there the markers are not pooled.
     statistics |= {} if design.method == "rotations" else tests.statistics
     used = [name for name in _WEIGHTS if name in statistics]
-    overall = pvalue(pooled([statistics[name] for name in used], [_WEIGHTS[name] for name in used]), FLOAT32_SLACK)
+    overall = pooled_pvalue([statistics[name] for name in used], [_WEIGHTS[name] for name in used])
 
     # Each finding claims that the groups differ, so it can be no surer than the test.
     def bounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -55,7 +54,8 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
     return CohortComparison(
         settings=plan.settings,
         pvalue=overall,
-        smallest_pvalue=design.smallest_pvalue,
+        # The design counts a split's mirror image as a tie, but among random splits the scan can rank the two apart.
+        smallest_pvalue=min(design.smallest_pvalue, overall),
         exhaustive=design.exhaustive,
         subjects=design.sheet.assign(group=design.sheet["group"].to_numpy(), n_rows=sizes),
         regions=bounded(regions[:count]),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wherediff.design.permutations import FLOAT32_SLACK, pvalue, pvalues
+from wherediff.design.permutations import FLOAT32_SLACK, pvalues
 from wherediff.design.subjects import SubjectDesign
 from wherediff.results.tensors import TensorTest, positions
 from wherediff.significance.lattice import PseudoT, touching
-from wherediff.significance.pooling import pooled
+from wherediff.significance.pooling import pooled_pvalue
 from wherediff.significance.profiles import ProfileTest
 
 
@@ -56,8 +56,8 @@ def _pvalues(mean_squares: list[np.ndarray], local: list[PseudoT]) -> tuple[floa
     """Return the p-value of the whole, half of which is spent on the best reference, and each reference's."""
     maxima = np.max([one.maxima for one in local], axis=0)
     strongest = np.abs([one.observed for one in local]).max(axis=(0, 1))
-    whole = pooled([*mean_squares, maxima], [1] * len(mean_squares) + [len(mean_squares)])
-    return pvalue(whole, FLOAT32_SLACK), pvalues(strongest, maxima, FLOAT32_SLACK)
+    whole = pooled_pvalue([*mean_squares, maxima], [1] * len(mean_squares) + [len(mean_squares)])
+    return whole, pvalues(strongest, maxima, FLOAT32_SLACK)
 
 
 def number_regions(marked: np.ndarray, statistic: np.ndarray, question: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wherediff.design.permutations import FLOAT32_SLACK, pvalues
+from wherediff.design.permutations import FLOAT32_SLACK, pvalue, pvalues
 
 
 def pooled(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
@@ -17,6 +17,10 @@ def pooled(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.nda
     return np.logaddexp.reduce(
         [_minus_log_pvalues(values) + share for values, share in zip(statistics, shares, strict=True)]
     )
+
+
+def pooled_pvalue(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> float:
+    return pvalue(pooled(statistics, weights), FLOAT32_SLACK)
 
 
 def _minus_log_pvalues(values: np.ndarray) -> np.ndarray:
