@@ -9,6 +9,7 @@ import pytest
 import wherediff as wd
 from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
 from wherediff.jobs.subjects import cohort_of
+from wherediff.readers import read_sheet
 
 COHORT = SimulatedCohort(healthy=6, affected=6, cells=200, blast_share=0.2, paired=True)
 SHEET = ("cohort", "data/sheet.csv", "--group", "group", "--references", 100)
@@ -196,3 +197,15 @@ def test_a_covariate_of_codes_is_read_as_categories(sheet):
     for path, options in (("data/sheet.csv", {}), ("cells.csv", {"subject": "donor"})):
         cohort = cohort_of(path, group="group", adjust=["batch"], text=["batch"], **options)
         assert cohort.design.covariates["batch"].dtype == "category"
+
+
+def test_the_library_takes_a_sheet_and_names_as_the_command_does(run, sheet):
+    done = run("cohort", "data/sheet.csv", "--group", "group", "--names", "ill", "well", "--references", 50)
+    listed = read_sheet("data/sheet.csv", group="group")
+    result = wd.compare_cohort(listed, names=["ill", "well"], n_references=50)
+    assert (result.pvalue, result.settings["names"]) == (done.summary["pvalue"], ["ill", "well"])
+    pd.testing.assert_frame_equal(result.regions, wd.load("out/result.h5").regions, check_dtype=False)
+    with pytest.raises(wd.InputError, match="holds its own design"):
+        wd.compare_cohort(listed, listed.groups)
+    with pytest.raises(wd.InputError, match="3 names for 2 groups"):
+        wd.compare_cohort(listed.files, listed.groups, names=["a", "b", "c"])

@@ -74,7 +74,7 @@ def test_what_one_subject_lacks_is_left_out_and_the_figure_says_so(cohort, tmp_p
     sheet = with_last_changed(sheet, tmp_path / "a.nii", lambda v: np.where(np.arange(26)[:, None] < 13, np.nan, v))
     result = compare_tensors(sheet)
     assert result.n_left_out == len(whole.references) - len(result.references) > 0
-    figure = tensor_figure(replace(result, levels=("_a", r"$\b$")), r"$\c$")
+    figure = tensor_figure(replace(result, settings=result.settings | {"names": ["_a", r"$\b$"]}), r"$\c$")
     assert figure.get_suptitle().endswith(f"not measured in all: {result.n_left_out}")
     assert [text.get_text() for text in figure.axes[2].get_legend().get_texts()] == ["_a", r"$\b$"]
     save(figure, tmp_path / "maps.png")

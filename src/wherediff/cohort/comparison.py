@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count, as_sample_names
+from wherediff.checks import InputError, as_count
 from wherediff.cohort.conclusion import conclude
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
-from wherediff.design.sheet import has_outcome
+from wherediff.design.sheet import design_options, has_outcome
 from wherediff.design.subjects import SubjectDesign
 from wherediff.kernels.anisotropic import MAX_REFERENCES
 from wherediff.notebook import showing_progress
 from wherediff.readers.annotated import is_annotated
+from wherediff.readers.sheet import Sheet
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.placing import is_source
 from wherediff.runtime import in_parallel, progress, use_threads
@@ -35,7 +36,7 @@ N_REFERENCES = 1000
 @showing_progress()
 def compare_cohort(
     samples: Any,
-    groups: ArrayLike,
+    groups: ArrayLike | None = None,
     pairs: ArrayLike | None = None,
     *,
     strata: ArrayLike | None = None,
@@ -43,6 +44,7 @@ def compare_cohort(
     adjust: Any = None,
     trend: bool = False,
     levels: Sequence[Any] | None = None,
+    names: Sequence[str] | None = None,
     ids: Sequence[str] | None = None,
     columns: Names = None,
     exclude: Names = None,
@@ -66,6 +68,7 @@ def compare_cohort(
         An array, a DataFrame or a path for each subject. Files are read one at a time, twice each.
         Or one table or AnnData with a row a cell, or its path. Then `groups`, `pairs`, `strata`, `subject` and `adjust`
         name its columns, and one of `subject` and `pairs` is needed.
+        Or a sheet from `wherediff.readers.read_sheet`, which brings the whole design but for `trend`.
     groups
         Each subject's group, or with `trend` its number. A subject with none is left out and counted.
     pairs
@@ -80,6 +83,8 @@ def compare_cohort(
         Look for a steady change along `groups`, which are numbers, or are in the order of `levels`.
     levels
         The groups to compare, in order: of two, x and then y. The default is all, sorted.
+    names
+        What to call the groups, in order.
     ids
         The subjects' names. The default is their paths or positions.
     columns
@@ -132,25 +137,25 @@ def compare_cohort(
     >>> compare_cohort(cohort.tables(), cohort.groups, n_references=100).verdict
     'localised'
     """
+    settings = Settings.of(alpha=alpha, scale=scale, n_resamples=n_resamples, rng=rng)
+    design: dict[str, Any] = {"pairs": pairs, "strata": strata, "subject": subject, "adjust": adjust, "levels": levels}
+    chosen = {"columns": columns, "exclude": exclude, "keep": keep, "describe": describe, "reading": reading}
+    options: dict[str, Any] = chosen | {"use": use, "within": within}
     with use_threads(threads):
-        settings = Settings.of(alpha=alpha, scale=scale, n_resamples=n_resamples, rng=rng)
-        design: dict[str, Any] = {
-            "pairs": pairs,
-            "strata": strata,
-            "subject": subject,
-            "adjust": adjust,
-            "levels": levels,
-            "trend": trend,
-        }
-        chosen = {"columns": columns, "exclude": exclude, "keep": keep, "describe": describe, "reading": reading}
-        options: dict[str, Any] = chosen | {"use": use, "within": within}
-        if not (is_source(samples) or hasattr(samples, "columns") or hasattr(samples, "__arrow_c_stream__")):
-            return Cohort.of(
-                subjects_of(samples, ids=ids, **options), groups, settings, n_references, **design
-            ).compare()
-        if ids is not None:
+        if isinstance(samples, Sheet):
+            if any(value is not None for value in (groups, ids, *design.values())):
+                raise InputError("a sheet holds its own design; give the groups and the rest of it to read_sheet")
+            cohort = Cohort.of_sheet(samples, settings, n_references, trend=trend, **options)
+        elif groups is None:
+            raise InputError("give each subject's group, or with one table the name of its column of groups")
+        elif not (is_source(samples) or hasattr(samples, "columns") or hasattr(samples, "__arrow_c_stream__")):
+            subjects = subjects_of(samples, ids=ids, **options)
+            cohort = Cohort.of(subjects, groups, settings, n_references, trend=trend, **design)
+        elif ids is not None:
             raise InputError("the ids option is for a list of subjects; one table names them in its subject column")
-        return Cohort.of_table(samples, settings, n_references, group=groups, **design, **options).compare()
+        else:
+            cohort = Cohort.of_table(samples, settings, n_references, group=groups, trend=trend, **design, **options)
+        return cohort.named(names).compare()
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +195,16 @@ class Cohort:
         return cls(subjects, design, n_references, left_out_table(without_outcome(int(np.sum(~chosen)))))
 
     @classmethod
+    def of_sheet(
+        cls, sheet: Sheet, settings: Settings, n_references: int = N_REFERENCES, *, trend: bool = False, **options: Any
+    ) -> "Cohort":
+        """Check the files that a sheet lists. `options` are those of `subjects_of`."""
+        subjects = subjects_of([str(file) for file in sheet.files], ids=sheet.ids, **options)
+        cohort = cls.of(subjects, settings=settings, n_references=n_references, **design_options(sheet, trend=trend))
+        recorded = {"group": sheet.column, "notes": list(sheet.notes)}
+        return replace(cohort, left_out=left_out_table(without_outcome(sheet.n_without_outcome)), settings=recorded)
+
+    @classmethod
     def of_table(
         cls,
         data: Any,
@@ -211,7 +226,10 @@ class Cohort:
         if not all(isinstance(name, str) for name in named) or not isinstance(roles.adjust, str | list | tuple | None):
             raise InputError("with one table, groups, subject, pairs, strata and adjust take the names of its columns")
         if subject is None and pairs is None:
-            raise InputError("one table needs the subject option, to name the column that says whose each row is")
+            raise InputError(
+                "one table needs the subject option, to name the column that says whose each row is. "
+                "A sample sheet goes through wherediff.readers.read_sheet first"
+            )
         is_number = roles.trend and roles.levels is None
         labels = [*who.values(), *as_names(within), *([] if is_number else [str(roles.group)])]
         progress.info("Reading the table")
@@ -222,19 +240,15 @@ class Cohort:
             samples.subjects, samples.outcome, settings, n_references, levels=levels, trend=roles.trend, **samples.facts
         )
         recorded = {"pair" if option == "pairs" else option: name for option, name in who.items()} | dict(reading or {})
-        return replace(cohort, left_out=left_out_table(samples.left_out), settings=recorded).named(str(roles.group))
+        return replace(cohort, left_out=left_out_table(samples.left_out), settings=recorded | {"group": roles.group})
 
-    def named(self, column: str, names: Sequence[str] | None = None) -> "Cohort":
-        """Say which column holds the outcome, and perhaps what to call its groups."""
-        levels = self.design.outcome.levels
-        if names and len(names) != len(levels):
-            raise InputError(f"names has {len(names)} names for {len(levels)} groups")
-        names = as_sample_names(names) if names else level_names(column, levels)
-        return replace(
-            self,
-            design=replace(self.design, names=tuple(names), label=column),
-            settings=self.settings | {"group": column},
-        )
+    def named(self, names: Sequence[str] | None) -> "Cohort":
+        """Call the groups by the user's `names`, or else after the column that holds them, if there is one."""
+        if not names and "group" not in self.settings:
+            return self
+        column = self.settings.get("group", self.design.label)
+        names = level_names(column, self.design.outcome.levels, names)
+        return replace(self, design=replace(self.design, names=tuple(names), label=column))
 
     def compare(self) -> CohortComparison:
         plan = self.plan()

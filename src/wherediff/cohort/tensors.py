@@ -1,6 +1,7 @@
 """Where groups of subjects' diffusion tensor volumes differ."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from wherediff.seeds import Rng
 from wherediff.settings import Settings
 from wherediff.store import StrPath
 from wherediff.table.left_out import LeftOut, left_out_table
+from wherediff.table.outcome import level_names
 
 #: Roughly the brain's mean diffusivity, in mm^2/s.
 DIFFUSIVITY = 0.001
@@ -33,6 +35,7 @@ def compare_tensors(
     sheet: Sheet,
     *,
     trend: bool = False,
+    names: Sequence[str] | None = None,
     order: str | None = None,
     mask: StrPath | None = None,
     step: int = STEP,
@@ -51,6 +54,8 @@ def compare_tensors(
         subjects and covariates.
     trend
         Look for a steady change along the groups, which are numbers, or are in the order of the sheet's `levels`.
+    names
+        What to call the groups, in order.
     order
         The order of the six components, as for `read_tensors`.
     mask
@@ -69,6 +74,7 @@ def compare_tensors(
     Returns
     -------
     TensorComparison
+        With `verdict`, `pvalue`, `regions` and each kernel's `tests`, and `report`, `plot`, `save` and `export`.
 
     Notes
     -----
@@ -95,6 +101,7 @@ def compare_tensors(
         raise InputError(f"diffusivity must be a positive number, not {diffusivity!r}")
     settings = Settings.of(alpha=alpha, n_resamples=n_resamples, rng=rng)
     design = SubjectDesign.of(sheet.ids, settings=settings, **design_options(sheet, trend=trend))
+    names = level_names(sheet.column, design.outcome.levels, names)
     shape, affine = shared_grid(sheet.files, mask)
     inside = read_volume(mask)[0].reshape(shape) > 0 if mask else None
 
@@ -148,6 +155,8 @@ def compare_tensors(
         anatomy=read_tensors(sheet.files[design.outcome.level.argmin()], order=order).anisotropy(),
         affine=affine,
         settings={
+            "group": sheet.column,
+            "names": names,
             "step": step,
             "diffusivity": float(diffusivity),
             "alpha": settings.alpha,

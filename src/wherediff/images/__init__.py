@@ -1,9 +1,11 @@
 """Two images compared as two samples of small blocks (section 5 of Cazals and Lhéritier), and place by place."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import MAX_PIXELS, InputError, as_count
+from wherediff.checks import MAX_PIXELS, InputError, as_count, as_sample_names
 from wherediff.discrepancy import estimate_discrepancy
 from wherediff.images.blocks import block_map, blocks_at, whole_blocks
 from wherediff.images.change import find_change
@@ -22,6 +24,7 @@ def compare_images(
     a: ArrayLike,
     b: ArrayLike,
     *,
+    names: Sequence[str] | None = None,
     block: int = 2,
     match_brightness: bool = False,
     k: int | None = None,
@@ -42,6 +45,8 @@ def compare_images(
     a, b
         (rows, columns) or (rows, columns, bands) arrays, with the same bands. NaN or a mask marks missing pixels.
         If they differ in depth (8 bits, 16 bits, floats from 0 to 1), the finer is rounded to the coarser.
+    names
+        What to call the two images.
     block
         The side of a block, in pixels.
     match_brightness
@@ -76,6 +81,8 @@ def compare_images(
     >>> float(wd.compare_images(a, b).map_b[15, 15])
     1.0
     """
+    if names is not None and len(names := as_sample_names(names)) != 2:
+        raise InputError(f"names has {len(names)} names for 2 images")
     a, b = _as_image(a, "a"), _as_image(b, "b")
     block, batch, seed = as_count(block, "block"), as_count(batch, "batch", least=100), as_seed(rng)
     if a.shape[2] != b.shape[2]:
@@ -117,6 +124,7 @@ def compare_images(
             "resamples": resamples,
             "batch": batch,
             "seed": seed,
+            **({"names": names} if names else {}),
         },
     )
 

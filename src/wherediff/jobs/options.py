@@ -17,6 +17,9 @@ _COUNTS = {
     "references": ("n_references", 1, MAX_REFERENCES),
 }
 _COLUMN_LISTS = ("columns", "exclude", "describe", "adjust", "blocks", "text")
+#: The options of `read_sheet`: those that name a sheet's columns and groups, and those that say how it is read.
+SHEET_COLUMNS = ("group", "file", "pair", "strata", "subject", "adjust", "levels")
+SHEET_READING = ("encoding", "decimal", "text", "missing")
 
 
 def for_library(options: dict[str, Any], files: Sequence[str] = ()) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def compare_pictures(
     progress.info("Reading the images")
     images = [read_image(file) for file in files]
     try:
-        result = compare_images(images[0], images[1], **for_library(options))
+        result = compare_images(images[0], images[1], names=names, **for_library(options))
     except InputError as error:
         raise InputError(f"comparing {names[0]} (a) with {names[1]} (b): {error}") from None
     inputs = [
@@ -45,7 +45,7 @@ def compare_pictures(
         }
         for file, image in zip(files, images, strict=True)
     ]
-    result = replace(result, settings=result.settings | {"names": names, "inputs": inputs})
+    result = replace(result, settings=result.settings | {"inputs": inputs})
     summary = {
         **dict(zip(("x", "y", "n_x", "n_y"), (*names, *result.n_blocks), strict=True)),
         "jsd": result.jsd,

@@ -10,10 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from wherediff.cohort.comparison import N_REFERENCES, Cohort, subjects_of
-from wherediff.design.sheet import design_options
+from wherediff.cohort.comparison import Cohort
 from wherediff.jobs.folder import Folder, write_csv
-from wherediff.jobs.options import for_library, taken
+from wherediff.jobs.options import SHEET_COLUMNS, SHEET_READING, for_library, taken
 from wherediff.jobs.outputs import COHORT_FILES
 from wherediff.readers import check_options, read_sheet
 from wherediff.readers.annotated import is_annotated
@@ -25,9 +24,7 @@ from wherediff.results.located import as_compared
 from wherediff.runtime import progress, use_threads
 from wherediff.settings import Settings
 from wherediff.store import StrPath
-from wherediff.table.left_out import left_out_table
 from wherediff.table.roles import as_names
-from wherediff.table.subjects import without_outcome
 
 #: The summary lists so many of each kind. The tables have all.
 _MOST_FINDINGS = 100
@@ -52,34 +49,27 @@ def compare_subjects(
     return result
 
 
-def cohort_of(
-    path: str, *, group: str, trend: bool = False, names: Sequence[str] | None = None, **options: Any
-) -> Cohort:
+def cohort_of(path: str, *, names: Sequence[str] | None = None, **options: Any) -> Cohort:
     """Check the options, and the sheet and its panels or the one table. docs/cohorts.md describes the options."""
-    if holds_cells(path, group=group, **options):
+    if holds_cells(path, **options):
         options = for_library(options, [] if is_annotated(path) else [path])
         settings, reading = Settings.of(**taken(options, _TEST)), taken(options, READING)
         if not is_annotated(path):
             check_options([path], **reading)
         pairs = options.pop("pair", None)
-        cohort = Cohort.of_table(path, settings, group=group, trend=trend, pairs=pairs, reading=reading, **options)
-        return replace(cohort, settings=cohort.settings | {"table": path}).named(group, names)
+        cohort = Cohort.of_table(path, settings, pairs=pairs, reading=reading, **options)
+        return replace(cohort, settings=cohort.settings | {"table": path}).named(names)
 
-    layout = taken(options, ("file", "pair", "strata", "subject", "adjust", "levels"))
-    layout = for_library(layout, [path])
-    sheet = read_sheet(path, group=group, **layout, **taken(dict(options), ("encoding", "decimal", "text", "missing")))
+    layout = for_library(taken(options, SHEET_COLUMNS), [path])
+    sheet = read_sheet(path, **layout, **taken(dict(options), SHEET_READING))
     files = [str(file) for file in sheet.files]
-    if "text" in options:  # the codes of a covariate are the sheet's, and the files need not have them
+    if "text" in options:  # a covariate of codes is a column of the sheet, which the files need not have
         options["text"] = [name for name in as_names(options["text"]) if name not in as_names(layout.get("adjust"))]
     options = for_library(options, files[:1])
     settings, reading = Settings.of(**taken(options, _TEST)), taken(options, READING)
     check_options([path, *files], **reading)
-    n_references = options.pop("n_references", N_REFERENCES)
-    subjects = subjects_of(files, ids=sheet.ids, reading=reading, **options)
-    cohort = Cohort.of(subjects, settings=settings, n_references=n_references, **design_options(sheet, trend=trend))
-    given = {"sheet": path, **layout, "notes": list(sheet.notes)}
-    left_out = left_out_table(without_outcome(sheet.n_without_outcome))
-    return replace(cohort, settings=given, left_out=left_out).named(group, names)
+    cohort = Cohort.of_sheet(sheet, settings, reading=reading, **options)
+    return replace(cohort, settings={"sheet": path} | cohort.settings | layout).named(names)
 
 
 class CohortFolder:

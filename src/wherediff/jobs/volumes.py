@@ -1,46 +1,28 @@
 """The tensor volumes that a sample sheet lists, compared into an output folder."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from wherediff.checks import InputError, as_sample_names
 from wherediff.cohort.tensors import compare_tensors
 from wherediff.jobs.folder import Folder, write_csv
-from wherediff.jobs.options import for_library, taken
+from wherediff.jobs.options import SHEET_COLUMNS, SHEET_READING, for_library, taken
 from wherediff.jobs.outputs import TENSOR_FILES
 from wherediff.readers import read_sheet
 from wherediff.report import tensor_wording
 from wherediff.results.tensors import TensorComparison
 from wherediff.store import StrPath
-from wherediff.table.outcome import level_names
-
-_SHEET_OPTIONS = ("file", "pair", "strata", "subject", "adjust", "levels", "encoding", "decimal", "text", "missing")
 
 
-def compare_volumes(
-    sheet: str,
-    out: StrPath,
-    *,
-    group: str,
-    names: Sequence[str] | None = None,
-    overwrite: bool = False,
-    **options: Any,
-) -> TensorComparison:
+def compare_volumes(sheet: str, out: StrPath, *, overwrite: bool = False, **options: Any) -> TensorComparison:
     """Compare the groups of volumes that a sheet lists, and write the results to the folder `out`."""
     options = for_library(options, [sheet])
-    layout = taken(options, _SHEET_OPTIONS)
-    listed = read_sheet(sheet, group=group, **layout)
-    if names and len(as_sample_names(names)) != len(listed.levels):
-        raise InputError(f"names has {len(names)} names for {len(listed.levels)} groups")
+    layout = taken(options, (*SHEET_COLUMNS, *SHEET_READING))
+    listed = read_sheet(sheet, **layout)
     inputs: list[StrPath] = [sheet, *listed.files, *filter(None, [options.get("mask")])]
     folder = Folder(out, TENSOR_FILES, inputs, overwrite=overwrite)
     result = compare_tensors(listed, **options)
-    if result.levels != listed.levels:  # a trend's numbers, respelt or in bands
-        names = [f"{group} = {level}" for level in result.levels]
-    names = names or level_names(group, result.levels)
-    result = replace(result, settings={"sheet": sheet, "group": group, "names": list(names)} | result.settings | layout)
+    result = replace(result, settings={"sheet": sheet} | result.settings | layout)
     summary = {
         "verdict": result.verdict,
         "summary": tensor_wording.headline(result),

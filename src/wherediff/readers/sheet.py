@@ -49,6 +49,8 @@ class Sheet:
         How many rows of the sheet are left out because they have no outcome.
     levels_given : bool
         Whether the order of `levels` is the user's own, as a trend in words needs.
+    column : str
+        The name of the column of outcomes.
     """
 
     ids: tuple[str, ...]
@@ -63,6 +65,7 @@ class Sheet:
     covariates: "pd.DataFrame | None" = field(default=None, compare=False)
     n_without_outcome: int = 0
     levels_given: bool = False
+    column: str = "group"
 
 
 def read_sheet(
@@ -162,6 +165,7 @@ def read_sheet(
         covariates=covariates,
         n_without_outcome=n_without_outcome,
         levels_given=named is not None,
+        column=group,
     )
 
 

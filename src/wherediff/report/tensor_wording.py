@@ -144,9 +144,7 @@ def left_out(result: TensorComparison) -> list[tuple[str, str]]:
 
 
 def _trend(result: TensorComparison) -> str:
-    if not result.settings["trend"]:
-        return ""
-    return f"with {group}" if (group := result.settings.get("group")) else "along the trend"
+    return f"with {result.settings.get('group', 'the outcome')}" if result.settings["trend"] else ""
 
 
 def _sides(result: TensorComparison, contrast: str) -> list[str]:

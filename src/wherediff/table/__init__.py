@@ -178,9 +178,7 @@ def _outcome(
         return outcome, inputs.names, Selection(outcome, inputs.names)
     outcome, without = outcome_of(values_of(stack, roles.group, "group"), roles)
     levels = list(outcome.cat.categories) if outcome.dtype == "category" else []
-    if names is not None and len(names) != len(levels):
-        raise InputError(f"names has {len(names)} names for {len(levels)} groups")
-    names = list(names or (levels if roles.every else level_names(str(outcome.name), levels)))
+    names = levels if roles.every and not names else level_names(str(outcome.name), levels, names)
     selection = Selection(outcome, names)
     selection.left_out += without
     return outcome, names, selection

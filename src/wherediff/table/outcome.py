@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_choice
+from wherediff.checks import InputError, as_choice, as_sample_names
 from wherediff.readers.table import listed
 from wherediff.table.frames import categorical, spelt, typed
 from wherediff.table.left_out import LeftOut
@@ -55,8 +55,12 @@ def outcome_of(group: pd.Series, roles: Roles) -> tuple[pd.Series, list[LeftOut]
     return outcome, [entry for entry in left_out if entry.rows]
 
 
-def level_names(column: str, levels: Sequence[str]) -> list[str]:
-    """Return what to call the groups. "More common in 1 than in 0" would say nothing."""
+def level_names(column: str, levels: Sequence[str], names: Sequence[str] | None = None) -> list[str]:
+    """Return the user's `names` for the groups, or else their levels. One such as 1 or yes gets its column's name."""
+    if names:
+        if len(as_sample_names(names)) != len(levels):
+            raise InputError(f"names has {len(names)} names for {len(levels)} groups")
+        return as_sample_names(names)
     bare = any(sum(map(str.isalpha, level)) < 2 or level.lower() in _BARE_WORDS for level in levels)
     return [f"{column} = {level}" if bare else level for level in levels]
 
