@@ -1,6 +1,7 @@
 """Which rows and columns of users' files reach the comparison."""
 
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wherediff.jobs.reading import file_names, load_samples
+from wherediff.readers import read_table
 from wherediff.table import table_of
 from wherediff.table.gates import Gate, parse_gates
 
@@ -91,3 +93,14 @@ def test_a_regions_rule_can_be_pasted_as_a_gate(column, sign, cut):
 )
 def test_files_get_short_names_that_differ(files, names):
     assert file_names(files) == names
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("options", [{"exclude": ["user_id", "note"]}, {"columns": ["v"]}])
+def test_an_identifier_that_is_set_aside_comes_as_text_in_the_one_reading(tmp_path, monkeypatch, suffix, options):
+    table = pd.DataFrame({"user_id": ["1", "2", "3", "guest"], "g": list("aabb"), "note": "x", "v": [0.5, 1, 2, 3]})
+    getattr(table, f"to_{suffix}")(path := tmp_path / f"t.{suffix}", index=False)
+    monkeypatch.setattr("wherediff.jobs.reading.read_table", reader := Mock(wraps=read_table))
+    (frame,) = load_samples([str(path)], group="g", **options).tables
+    assert frame.to_dict("list") == table.drop(columns="note").to_dict("list")
+    assert reader.call_count == 1

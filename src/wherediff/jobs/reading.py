@@ -1,7 +1,7 @@
 """From users' files to the tables that `compare` takes, with an account of what the readers did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ import pandas as pd
 from wherediff.checks import InputError
 from wherediff.jobs.options import for_library, taken
 from wherediff.readers import Table, check_options, find_column, match_columns, read_table
-from wherediff.readers.columns import find_name
+from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.formats import split_source
-from wherediff.readers.options import EXCLUDED, NOT_CHOSEN, READING
+from wherediff.readers.options import NOT_CHOSEN, READING
 from wherediff.readers.table import listed
 from wherediff.runtime import progress
 from wherediff.table.bookkeeping import names_a_label
@@ -22,7 +22,7 @@ from wherediff.table.roles import Roles, as_names
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class Loaded:
     """What `compare` is given, and what a reader of its result should be told besides."""
 
     tables: list[pd.DataFrame]
@@ -31,7 +31,7 @@ class Samples:
     settings: dict[str, Any]
 
 
-def load_samples(files: Sequence[str], **options: Any) -> Samples:
+def load_samples(files: Sequence[str], **options: Any) -> Loaded:
     """Read two files, or one with a `group` column. The options that are not for reading become the `arguments`."""
     if len(files) != (1 if "group" in options else 2):
         raise InputError(f"give two files, or one file and the group option, not {listed(files)}")
@@ -56,11 +56,12 @@ def load_samples(files: Sequence[str], **options: Any) -> Samples:
     }
     tables = match_columns(_read(file, reading | selection) for file in files)
 
+    known = dict.fromkeys(name for table in tables for name in (*table.frame, *table.left_out))
     for name in wanted:
         _refuse_unread(tables, name)
-    known = dict.fromkeys(name for table in tables for name in (*table.frame, *table.left_out))
+        find_column(known, name)
     exclude, codes = ([find_column(known, name) for name in typed] for typed in (roles.named("exclude"), codes))
-    frames = [_labelled(table, labels, codes, as_names(roles.levels)) for table in tables]
+    frames = [labelled(table, labels, codes, as_names(roles.levels)) for table in tables]
     options["exclude"] = [name for name in exclude if any(name in frame for frame in frames)]
     if len(files) == 2:
         options["names"] = options.get("names") or file_names(files)
@@ -73,7 +74,7 @@ def load_samples(files: Sequence[str], **options: Any) -> Samples:
         for table in tables
     ]
     settings = {"inputs": inputs, **reading, **tables[0].scale, **({"exclude": exclude} if exclude else {})}
-    return Samples(frames, options, _unread_columns(tables), settings)
+    return Loaded(frames, options, _unread_columns(tables), settings)
 
 
 def file_names(files: Sequence[str]) -> list[str]:
@@ -88,31 +89,14 @@ def file_names(files: Sequence[str]) -> list[str]:
 
 def _read(file: str, reading: dict[str, Any]) -> Table:
     progress.info("Reading %s", file)
-    table = read_table(file, **reading)
     # Identifiers and times tie rows together even where they are not compared. As text they cannot be refused.
-    aside = [name for name, why in table.left_out.items() if why in (EXCLUDED, NOT_CHOSEN) and names_a_label(name)]
-    if not aside:
-        return table
-    reading = reading | {"use": [*aside, table.frame.columns[0]], "text": aside, "skip": ()}
-    labels = read_table(file, **reading).frame
-    labels = labels[labels.columns.intersection(aside)]
-    left_out = {name: why for name, why in table.left_out.items() if name not in labels}
-    return replace(table, frame=table.frame.join(labels), left_out=left_out)
+    return read_table(file, **reading, spare=names_a_label)
 
 
 def _refuse_unread(tables: Sequence[Table], typed: str) -> None:
     for table in tables:
         if find_name(table.frame, typed) is None and (name := find_name(table.left_out, typed)):
             raise InputError(f"column {name!r} of {table.source} cannot be used: {table.left_out[name]}")
-    find_column(dict.fromkeys(name for table in tables for name in (*table.frame, *table.left_out)), typed)
-
-
-def _labelled(table: Table, labels: Sequence[str], codes: Sequence[str], levels: Sequence[str]) -> pd.DataFrame:
-    """Make categories of the codes. A word that marks a gap in the file's numbers does so in its labels too."""
-    frame = table.frame.astype({name: "category" for name in codes if name in table.frame})
-    for name in filter(None, (find_name(frame, typed) for typed in labels)):
-        frame[name] = frame[name].mask(frame[name].isin(table.missing_words.difference(levels)))
-    return frame
 
 
 def _unread_columns(tables: Sequence[Table]) -> list[LeftOut]:

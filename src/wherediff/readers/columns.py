@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from wherediff.checks import InputError
-from wherediff.readers.table import listed
+from wherediff.readers.table import Table, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +56,17 @@ def find_column(frame: "pd.DataFrame | Iterable[str]", name: str, source: object
     hint = f" Did you mean {near[0]!r}?" if near else ""
     where = "" if source is None else f"{source}: "
     raise InputError(f"{where}there is no column {name!r}.{hint} The columns are {listed(names, 40)}")
+
+
+def labelled(table: Table, labels: Sequence[str], codes: Sequence[str], levels: Sequence[str]) -> "pd.DataFrame":
+    """Return a table's rows, with its `codes` as categories and with gaps in its `labels`.
+
+    A word such as NA is a gap there if the file's numbers use it for theirs, unless it is one of the `levels`.
+    """
+    frame = table.frame.astype({name: "category" for typed in codes if (name := find_name(table.frame, typed))})
+    for name in filter(None, (find_name(frame, typed) for typed in labels)):
+        frame[name] = frame[name].mask(frame[name].isin(table.missing_words.difference(levels)))
+    return frame
 
 
 def shared_names(sources: Sequence[str], names: Sequence[Sequence[str]]) -> list[dict[str, str]]:

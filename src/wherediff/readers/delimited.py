@@ -62,11 +62,11 @@ def read_delimited(layout: Layout, options: Options) -> Table:
         layout.check_rows()  # pyarrow lets an unclosed quote swallow the rest of the file
     numeric = {name: cells for name, cells in strings.items() if name not in verbatim and cells.is_numeric()}
     # The start of an unused column still shows how the file writes its numbers and gaps.
-    witnesses = first_cells(layout, names, unused, missing) if strings else []
-    decimal = decimal or cell_types.find_decimal(numeric.values()) or cell_types.find_decimal(witnesses)
+    starts = first_cells(layout, names, options.unwanted(names), missing) if strings else []
+    decimal = decimal or cell_types.find_decimal(numeric.values()) or cell_types.find_decimal(starts)
     if decimal is None or (in_workbook and options.decimal is None):
         cell_types.refuse_ambiguous_marks(numeric.values(), ".," if layout.separator == ";" else ",", where)
-    gaps = gaps.union(*(cells.gap_words() for cells in (*numeric.values(), *witnesses)))
+    gaps = gaps.union(*(cells.gap_words() for cells in (*numeric.values(), *starts)))
     gaps = {word for word in gaps if word.lower() not in cell_types.ALSO_CATEGORIES}
 
     notes = [*layout.notes, *(["numbers have a decimal comma"] if decimal == "," else [])]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -148,6 +148,7 @@ def read_table(
     compensate: bool = True,
     use: str | Iterable[str] | None = None,
     skip: str | Iterable[str] = (),
+    spare: Callable[[str], bool] | None = None,
 ) -> Table:
     """Read a table from text, a workbook, JSON lines, Parquet, Feather, NPY, HDF5 or FCS.
 
@@ -177,6 +178,8 @@ def read_table(
     use, skip : str or iterable of str
         The columns that will be used, by default all, and those that will not. The others are in `left_out`. They are
         never typed, so their cells cannot cause a refusal.
+    spare : callable, optional
+        Given the name of such a column, says whether to keep it after all, as text.
 
     Returns
     -------
@@ -193,9 +196,8 @@ def read_table(
     if cofactor and kind != "FCS":
         raise InputError(f"the cofactor option is for FCS files, but {path} is a {kind} file; transform it beforehand")
     chosen = None if use is None else as_words(use)
-    options = Options(
-        encoding, decimal, header, as_words(text), as_words(missing), cofactor, compensate, chosen, as_words(skip)
-    )
+    text, missing, skip = map(as_words, (text, missing, skip))
+    options = Options(encoding, decimal, header, text, missing, cofactor, compensate, chosen, skip, spare)
     if kind == "FCS":
         table = fcs.read_fcs(path, options)
     elif kind in ("text", "workbook"):

@@ -42,10 +42,6 @@ def match_columns(tables: Iterable[Table]) -> list[Table]:
 
     A column that some table lacks stays in the others, and one of numbers here and words there stays as it is.
 
-    Parameters
-    ----------
-    tables : iterable of Table
-
     Returns
     -------
     list of Table
@@ -79,26 +75,14 @@ def match_columns(tables: Iterable[Table]) -> list[Table]:
 def align(tables: Iterable[Table]) -> list[Table]:
     """Give several tables the same columns, in the first table's order and spelling.
 
-    A column that some table lacks moves to `left_out`.
-
-    Parameters
-    ----------
-    tables : iterable of Table
-
-    Returns
-    -------
-    list of Table
-
-    Raises
-    ------
-    InputError
-        If no column is shared, names match ambiguously, a column holds numbers in one table and
-        words in another, or FCS files were transformed differently.
+    This is `match_columns`, after which a column that some table lacks moves to `left_out`. It also refuses tables
+    that share no column, and a column of numbers in one table and of words in another.
     """
     tables = match_columns(tables)
     frames = [table.frame for table in tables]
+    floats = set.intersection(*(set(frame.columns[frame.dtypes == np.float64]) for frame in frames))
     reasons = {}
-    for name in dict.fromkeys(name for frame in frames for name in frame):
+    for name in dict.fromkeys(name for frame in frames for name in frame if name not in floats):
         lacking = [table for table in tables if name not in table.frame]
         if lacking:
             dropped = {name_key(other): reason for other, reason in lacking[0].left_out.items()}

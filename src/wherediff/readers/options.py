@@ -1,7 +1,7 @@
-"""The caller's wishes for a file, as one value that every reader takes."""
+"""The options for reading a file, as one value that every reader takes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from wherediff.readers.columns import find_column, find_name
@@ -26,28 +26,35 @@ class Options:
     compensate: bool = True
     use: tuple[str, ...] | None = None
     skip: tuple[str, ...] = ()
+    spare: Callable[[str], bool] | None = None
 
     def select(self, source: object, header: Iterable[str]) -> tuple[list[str], dict[str, str]]:
         """Return a distinct name for each of a file's columns, and the reason for each that will not be used."""
         names = [tidy_name(name, index) for index, name in enumerate(header)]
-        distinct = dict.fromkeys(names)
-        unused = dict.fromkeys(_found(distinct, self.skip), EXCLUDED)
-        if self.use is not None:
-            chosen = _found(distinct, self.use)
-            if self.use and not chosen:
-                find_column(distinct, self.use[0], source)
-            unused = {name: NOT_CHOSEN for name in distinct if name not in chosen} | unused
+        if self.use and not self.named(names):
+            find_column(dict.fromkeys(names), self.use[0], source)
+        unused, spared = self.unwanted(names), self._spared(names)
         seen = Counter[str]()
         for index, name in enumerate(names):
             seen[name] += 1
             if name in unused and seen[name] > 1:
                 names[index] = f"{name} ({seen[name]})"
                 unused[names[index]] = unused[name]
-        return tidy_names(source, names), {name: unused[name] for name in names if name in unused}
+        reasons = {name: unused[name] for name in names if name in unused and name not in spared}
+        return tidy_names(source, names), reasons
 
-    def verbatim(self, names: Iterable[str]) -> frozenset[str]:
+    def unwanted(self, names: Collection[str]) -> dict[str, str]:
+        """Return the reason for each column that `skip` names, or that `use` does not."""
+        chosen = set(names) if self.use is None else self.named(names)
+        others = {name: NOT_CHOSEN for name in names if name not in chosen}
+        return others | dict.fromkeys(_found(names, self.skip), EXCLUDED)
+
+    def verbatim(self, names: Collection[str]) -> frozenset[str]:
         """Return the columns to keep as text."""
-        return _found(names, self.text)
+        return _found(names, self.text) | self._spared(names)
+
+    def _spared(self, names: Collection[str]) -> set[str]:
+        return set(filter(self.spare, self.unwanted(names))) if self.spare else set()
 
     def named(self, names: Iterable[str]) -> frozenset[str]:
         """Return the columns that were asked for by name."""
@@ -55,7 +62,7 @@ class Options:
 
 
 def _found(names: Iterable[str], typed: Iterable[str]) -> frozenset[str]:
-    """A name that the file lacks is passed over, since one list serves all the files of a comparison."""
+    """Return the columns that typed names mean. One that this file lacks is passed over, as another may have it."""
     known = dict.fromkeys(names)
     return frozenset(filter(None, (name if name in known else find_name(known, name) for name in typed)))
 

@@ -12,7 +12,7 @@ import pandas as pd
 from wherediff import readers
 from wherediff.checks import InputError
 from wherediff.readers.annotated import Annotated, is_annotated, read_annotated
-from wherediff.readers.columns import find_name
+from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.options import NOT_CHOSEN
 from wherediff.readers.table import listed
 from wherediff.table.frames import as_table, unpacked
@@ -71,9 +71,7 @@ class LongTable:
         codes = as_names((reading := dict(reading or {})).get("text"))
         reading["text"] = [*codes, *labels]
         table = readers.read_table(data, **reading)
-        frame = table.frame.astype({name: "category" for typed in codes if (name := find_name(table.frame, typed))})
-        for name in filter(None, (find_name(frame, typed) for typed in labels)):
-            frame[name] = frame[name].mask(frame[name].isin(table.missing_words.difference(levels)))
+        frame = labelled(table, labels, codes, levels)
         unread = {name: reason for name, reason in table.left_out.items() if reason != NOT_CHOSEN}
         return cls(frame, frame.index, left_out=unread, notes=table.notes, settings=table.scale)._using(use)
 
