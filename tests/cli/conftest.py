@@ -38,7 +38,7 @@ def run(tables, capsys, monkeypatch):
     def command(*arguments, out="out", plots=False):
         with monkeypatch.context() as patch:
             if not plots:
-                patch.setattr("wherediff.report.pictures._svg", lambda draw: "")
+                patch.setattr("wherediff.report.five_plots._svg", lambda draw: "")
             try:
                 status = main([*map(str, arguments), "--out", out])
             except SystemExit as stop:

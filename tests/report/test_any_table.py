@@ -35,7 +35,7 @@ def tables(rng, sizes, groups):
 @pytest.mark.parametrize("seed", range(12))
 def test_any_mixed_data_reach_a_report(seed, tmp_path, monkeypatch):
     if seed > 1:  # the five plots take most of a small run
-        monkeypatch.setattr("wherediff.report.pictures._svg", lambda draw: "")
+        monkeypatch.setattr("wherediff.report.five_plots._svg", lambda draw: "")
     rng = np.random.default_rng(seed)
     if seed % 3 == 2:
         groups = [0] * 6 + [1] * 6

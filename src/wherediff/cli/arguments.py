@@ -207,12 +207,13 @@ def _selection_options(parser: ArgumentParser) -> None:
     )
 
 
-def _test_options(parser: ArgumentParser) -> None:
+def _test_options(parser: ArgumentParser, *, permutations: int = 999, scale: bool = True) -> None:
     add = parser.add_argument_group("test").add_argument
     add("--alpha", type=float, metavar="P", help="the chance of any finding when nothing differs (default: 0.05)")
-    add("--permutations", type=int, metavar="N", help="the smallest p-value is 1 / (N + 1) (default: 999)")
-    add("--strata", metavar="COLUMN", help="batches, within which labels are permuted")
-    add("--scale", choices=("robust", "none"), help="put columns on one scale (the default), or keep their units")
+    add("--permutations", type=int, metavar="N", help=f"the smallest p-value is 1 / (N + 1) (default: {permutations})")
+    add("--strata", metavar="COLUMN", help="batches, such as sites or scanners, within which labels are permuted")
+    if scale:
+        add("--scale", choices=("robust", "none"), help="put columns on one scale (default), or keep their units")
 
 
 def _row_test_options(parser: ArgumentParser) -> None:
@@ -225,13 +226,17 @@ def _row_test_options(parser: ArgumentParser) -> None:
 
 def _reading_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading files").add_argument
+    _text_options(add)
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names, where that is unclear")
+    add("--cofactor", type=float, metavar="C", help="FCS markers become arcsinh(x / C); 0 leaves them linear")
+    add("--compensate", action=BooleanOptionalAction, help="whether to apply an FCS file's spillover (default: yes)")
+
+
+def _text_options(add: Callable[..., Any]) -> None:
     add("--text", **_SEVERAL, metavar="COLUMN", help="columns of codes, to be categories even if they are numbers")
     add("--missing", **_SEVERAL, metavar="VALUE", help='more values that mark a gap, such as -999 or "<LOD"')
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--decimal", choices=(".", ","), metavar="MARK", help=". or , where the numbers do not show which")
-    add("--header", action=BooleanOptionalAction, help="whether the first row holds names, where that is unclear")
-    add("--cofactor", type=float, metavar="C", help="FCS markers become arcsinh(x / C); 0 leaves them linear")
-    add("--compensate", action=BooleanOptionalAction, help="whether to apply an FCS file's spillover (default: yes)")
 
 
 def _paper_options(parser: ArgumentParser) -> None:
@@ -255,15 +260,8 @@ def _tensor_options(parser: ArgumentParser) -> None:
         "--diffusivity", type=float, metavar="D", help="a typical value in the files' unit (default: 0.001, for mm^2/s)"
     )
     add("--step", type=int, metavar="N", help="voxels between the references that are tested (default: 5)")
-    add = parser.add_argument_group("test").add_argument
-    add("--alpha", type=float, metavar="P", help="the chance of any finding when nothing differs (default: 0.05)")
-    add("--permutations", type=int, metavar="N", help="the smallest p-value is 1 / (N + 1) (default: 9999)")
-    add("--strata", metavar="COLUMN", help="batches, such as scanners, within which labels are permuted")
-    add = parser.add_argument_group("reading the sheet").add_argument
-    add("--text", **_SEVERAL, metavar="COLUMN", help="covariates of codes, to be categories even if they are numbers")
-    add("--missing", **_SEVERAL, metavar="VALUE", help="more values that mark a gap, such as -999")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
-    add("--decimal", choices=(".", ","), metavar="MARK", help=". or , where the numbers do not show which")
+    _test_options(parser, permutations=9999, scale=False)
+    _text_options(parser.add_argument_group("reading the sheet").add_argument)
 
 
 def _image_options(parser: ArgumentParser) -> None:

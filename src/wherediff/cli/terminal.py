@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import singledispatch
 from pathlib import Path
-from typing import Any
 
 from numba.core import event
 from rich.console import Console, RenderableType
@@ -24,6 +23,7 @@ from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
+from wherediff.results.located import Located
 from wherediff.results.tensors import TensorComparison
 from wherediff.runtime import progress
 
@@ -100,14 +100,11 @@ def _parts(result: Result | Applied) -> Iterator[RenderableType]:
 
 @_parts.register
 def _comparison(result: Comparison) -> Iterator[RenderableType]:
-    yield _text(wording.headline(result), "bold")
-    yield from (_text(line, "bold") for line in wording.alerts(result))
+    yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
     yield from map(_text, [wording.gist(result), wording.pvalue_statement(result), wording.effect(result), ""])
-    yield from region_lines(result)
+    yield from _region_lines(result)
     yield from map(_text, [wording.compared(result), *filter(None, [wording.procedure(result)])])
-    yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
-    yield from listing("Notes", wording.notes(result))
-    yield from (_text(wording.scope(result), "dim"), "")
+    yield from _closing(wording.left_out(result), wording.notes(result), wording.scope(result))
 
 
 @_parts.register
@@ -116,15 +113,13 @@ def _cohort(result: CohortComparison) -> Iterator[RenderableType]:
     yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
     yield from map(_text, [cohort_wording.gist(result), cohort_wording.pvalue_statement(result), ""])
     # The shifts of the means, below, say more than those of whole columns.
-    yield from region_lines(replace(result, shifts=result.shifts[:0]))
+    yield from _region_lines(replace(result, shifts=result.shifts[:0]))
     described = [region for region in regions_of(result) if region.rule and region.makeup]
-    yield from listing("The regions are", [f"{region.number}: {'; '.join(region.makeup)}" for region in described])
+    yield from _listing("The regions are", [f"{region.number}: {'; '.join(region.makeup)}" for region in described])
     for title, lines in cohort_wording.findings(result).items():
-        yield from listing(title, lines)
+        yield from _listing(title, lines)
     yield _text(cohort_wording.compared(result))
-    yield from listing("Left out", [f"{what}: {why}" for what, why in wording.left_out(result)])
-    yield from listing("Notes", result.settings["notes"])
-    yield from (_text(cohort_wording.scope(result), "dim"), "")
+    yield from _closing(wording.left_out(result), result.settings["notes"], cohort_wording.scope(result))
 
 
 @_parts.register
@@ -139,7 +134,7 @@ def _applied(applied: Applied) -> Iterator[RenderableType]:
             *map(_text, [file, f"{size:,}", *(wording.percent(each) if size else "" for each in own[: len(regions)])])
         )
     yield from (table, "")
-    yield from listing("Regions", [f"{row.region}: {row.description or NO_RULE}" for row in regions.itertuples()])
+    yield from _listing("Regions", [f"{row.region}: {row.description or NO_RULE}" for row in regions.itertuples()])
 
 
 @_parts.register
@@ -152,16 +147,20 @@ def _images(result: ImageComparison) -> Iterator[RenderableType]:
 def _tensors(result: TensorComparison) -> Iterator[RenderableType]:
     yield from (_text(line, "bold") for line in [tensor_wording.headline(result), *tensor_wording.alerts(result)])
     yield from map(_text, [tensor_wording.gist(result), tensor_wording.pvalue_statement(result), ""])
-    yield from listing("Regions", map(str, tensor_wording.regions(result)))
+    yield from _listing("Regions", map(str, tensor_wording.regions(result)))
     yield from map(_text, [*tensor_wording.kernels(result), tensor_wording.compared(result)])
-    yield from listing("Left out", [f"{what}: {why}" for what, why in tensor_wording.left_out(result)])
-    yield from listing("Notes", result.settings["notes"])
-    yield from (_text(tensor_wording.SCOPE, "dim"), "")
+    yield from _closing(tensor_wording.left_out(result), result.settings["notes"], tensor_wording.SCOPE)
 
 
-def region_lines(result: Any) -> Iterator[RenderableType]:
+def _closing(left_out: list[tuple[str, str]], notes: list[str], scope: str) -> Iterator[RenderableType]:
+    yield from _listing("Left out", map(": ".join, left_out))
+    yield from _listing("Notes", notes)
+    yield from (_text(scope, "dim"), "")
+
+
+def _region_lines(result: Located) -> Iterator[RenderableType]:
     """Yield the shifted columns, and a line for each of the leading regions."""
-    yield from listing("Shifts", shifts(result))
+    yield from _listing("Shifts", shifts(result))
     found = regions_of(result)
     if not found:
         return
@@ -190,7 +189,7 @@ def region_lines(result: Any) -> Iterator[RenderableType]:
     yield ""
 
 
-def listing(title: str, lines: Iterable[str]) -> Iterator[Text]:
+def _listing(title: str, lines: Iterable[str]) -> Iterator[Text]:
     """Yield the first few lines under a title, or nothing if there are none."""
     lines = list(lines)
     if lines:

@@ -132,6 +132,17 @@ def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
     return Cloud(labels, scales, places, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
 
 
+def embedding_places(embedding: np.ndarray) -> np.ndarray:
+    """Centre (n, 2) points in the unit square, with one unit on both axes."""
+    middle = (embedding.max(axis=0) + embedding.min(axis=0)) / 2
+    return 0.5 + 0.9 * (embedding - middle) / (np.ptp(embedding, axis=0).max() or 1)
+
+
+def jitter(numbers: np.ndarray) -> np.ndarray:
+    """Spread whole numbers evenly from 0 to 1, with neighbours far apart: steps of the golden ratio do both."""
+    return numbers * ((5**0.5 - 1) / 2) % 1
+
+
 def _groups(preview: Preview, region: int | None) -> dict[str, np.ndarray]:
     groups = {"x": preview.weight * ~preview.in_y, "y": preview.weight * preview.in_y}
     return groups if region is None else groups | {"region": preview.weight * (preview.region == region)}

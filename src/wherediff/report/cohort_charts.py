@@ -16,7 +16,6 @@ from wherediff.results.cohort import CohortComparison
 
 _SLICES = 3
 _BINS = 10
-_GOLDEN = (5**0.5 - 1) / 2
 _MOST_TYPES = 20
 _REGION, _THE_REST = "#39434f", "#8793a1"
 #: For groups and regions: Okabe and Ito's colours without their yellow, and then Tol's.
@@ -35,8 +34,8 @@ def share_places(result: CohortComparison, shares: pd.Series) -> tuple[Scale, np
     """Place each subject in its group's strip, at the height of its share in percent."""
     subjects, percent, samples = result.subjects, 100 * shares.to_numpy(), list(group_colours(result))
     scale = Scale(0, 1.05 * percent.max() or 1, bins=1)
-    # The same offset in each of an individual's strips, and no two neighbours in the sheet at one offset.
-    offset = 0.25 + 0.5 * (pd.factorize(result.individuals)[0] * _GOLDEN % 1)
+    # An individual has the same offset in every strip.
+    offset = 0.25 + 0.5 * charts.jitter(pd.factorize(result.individuals)[0])
     across = (subjects["sample"].map(samples.index).to_numpy(float) + offset) / len(samples)
     return scale, np.column_stack([across, scale.place(percent)])
 
@@ -108,10 +107,9 @@ def subjects_figure(result: CohortComparison, kernel: str = "anisotropic") -> Dr
     """The subjects by a kernel's embedding, with one unit on both axes."""
     names, colours = cohort_wording.group_names(result), group_colours(result)
     drawing = Drawing(f"The subjects, as the {kernel} kernel sees them", 600, max(350, 17 * len(names) + 30))
-    embedding, panel = result.kernels[kernel].embedding, Panel(drawing, 30, 15, 305, 305)
-    middle = (embedding.max(axis=0) + embedding.min(axis=0)) / 2
+    panel = Panel(drawing, 30, 15, 305, 305)
     panel.axes([None, None], ["diffusion component 1", "diffusion component 2"])
-    _subject_dots(panel, result, 0.5 + 0.9 * (embedding - middle) / (np.ptp(embedding, axis=0).max() or 1))
+    _subject_dots(panel, result, charts.embedding_places(result.kernels[kernel].embedding))
     drawing.keys(355, 28, {names[sample]: colour for sample, colour in colours.items()})
     return drawing
 

@@ -120,9 +120,7 @@ def reach(result: CohortComparison) -> str:
 
 
 def pvalue_statement(result: CohortComparison) -> str:
-    return " ".join(
-        filter(None, [f"p = {wording.pvalue(result.pvalue)}.", wording.approximation(result), reach(result)])
-    )
+    return wording.pvalue_with(result, reach(result))
 
 
 def scope(result: CohortComparison) -> str:

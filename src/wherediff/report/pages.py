@@ -2,7 +2,6 @@
 
 import math
 import platform
-from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache, singledispatch
 from importlib.metadata import version
@@ -34,15 +33,17 @@ from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.comparison import Comparison
 from wherediff.results.images import MARKED_BITS, ImageComparison
-from wherediff.results.located import Located
 from wherediff.results.preview import Preview
-from wherediff.results.rules import Rule
 from wherediff.results.tensors import TensorComparison
 
 _CHARTS_A_REGION = 3
 _CHARTED_COLUMNS = 6
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
-_SHOWN_ELSEWHERE = ("names", "inputs", "sides", "dependence", "crowding", "precision", "cofactors", "treatment")
+#: The settings that a page tells in other ways, or that only steer its wording.
+_UNLISTED = {
+    *("names", "inputs", "sides", "dependence", "crowding", "precision"),
+    *("cofactors", "treatment", "notes", "noun", "annotated"),
+}
 
 
 @singledispatch
@@ -53,26 +54,29 @@ def render(result: Result) -> str:
 
 @render.register
 def _comparison(result: Comparison) -> str:
+    from wherediff.report.five_plots import five_plots  # no other page waits for matplotlib's figures
+
     preview, names, kinds = result.preview, wording.names_of(result), wording.column_kinds(result)
     regions = regions_of(result)
+    charted = regions[:MOST_CHARTED_REGIONS]
     overview, settings = charts.map_chart(preview, list(kinds)), dict(result.settings)
     if settings["procedure"] == "scan":
         del settings["delta_max"], settings["rho"]  # which only the published procedure uses
     settings["k"] = settings["k"] or "n^(2/3)"
-    return fill(
+    return _fill(
         "comparison.html",
         result,
         settings,
+        compared=wording.compared(result),
+        left_out=wording.left_out(result),
         names=names,
         kinds=kinds,
         regions=regions,
-        region_charts=_charts_of(result, regions),
-        level_charts=[charts.level_chart(result, region.number) for region in regions[:MOST_CHARTED_REGIONS]]
-        if "sides" in settings
-        else [],
+        region_charts=[_region_charts(result, region) for region in charted],
+        level_charts=[charts.level_chart(result, region.number) for region in charted if "sides" in settings],
         column_charts=_column_charts(result),
         map=overview,
-        plots=pictures.five_plots(result, wording.brief(names)["x"], overview),
+        plots=five_plots(result, wording.brief(names)["x"], overview),
     )
 
 
@@ -80,23 +84,25 @@ def _comparison(result: Comparison) -> str:
 def _cohort(result: CohortComparison) -> str:
     result = cohort_wording.named(result)
     regions = regions_of(result)
-    return fill(
+    return _fill(
         "cohort.html",
         result,
-        {key: value for key, value in result.settings.items() if key not in ("notes", "noun", "annotated")},
+        result.settings,
+        compared=cohort_wording.compared(result),
+        left_out=wording.left_out(result),
         words=cohort_wording,
         names=wording.names_of(result),
         regions=regions,
         charted=min(len(regions), MOST_CHARTED_REGIONS),
         colours=cohort_charts.group_colours(result),
         figures=figures_of(result),
-        svg_address=lambda svg: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}",
+        svg_address=lambda svg: pictures.address("svg+xml", svg.encode()),
     )
 
 
 @render.register
 def _images(result: ImageComparison) -> str:
-    return fill(
+    return _fill(
         "images.html",
         result,
         result.settings | {"k": result.settings["k"] or "n^exponent"},
@@ -112,10 +118,12 @@ def _images(result: ImageComparison) -> str:
 @render.register
 def _tensors(result: TensorComparison) -> str:
     peaks = result.regions[["i", "j", "k"]].to_numpy()[:MOST_CHARTED_REGIONS]
-    return fill(
+    return _fill(
         "tensors.html",
         result,
-        {key: value for key, value in result.settings.items() if key != "notes"},
+        result.settings,
+        compared=tensor_wording.compared(result),
+        left_out=tensor_wording.left_out(result),
         words=tensor_wording,
         levels=tensor_wording.names(result),
         colours=tensor_charts.level_colours(result),
@@ -127,7 +135,7 @@ def _tensors(result: TensorComparison) -> str:
     )
 
 
-def fill(template: str, result: Result, settings: dict[str, Any], **context: Any) -> str:
+def _fill(template: str, result: Result, settings: dict[str, Any], **context: Any) -> str:
     """Render a template with what every page needs. `settings` are those to list."""
     versions = {"wherediff": __version__, "Python": platform.python_version()}
     return (
@@ -135,31 +143,25 @@ def fill(template: str, result: Result, settings: dict[str, Any], **context: Any
         .get_template(template)
         .render(
             result=result,
-            settings={key: value for key, value in settings.items() if key not in _SHOWN_ELSEWHERE},
+            settings={key: value for key, value in settings.items() if key not in _UNLISTED},
             versions=versions | {name: version(name) for name in _LIBRARIES},
             **context,
         )
     )
 
 
-def _charts_of(result: Located, regions: Sequence[Region]) -> list[list[charts.Chart]]:
-    return [
-        region_charts(result.preview.between(region.names["y"]), region.number, rule)
-        for region, rule in zip(regions[:MOST_CHARTED_REGIONS], result.rules, strict=False)
-    ]
-
-
-def region_charts(preview: Preview, region: int, rule: Rule) -> list[charts.Chart]:
-    """Chart the columns of a region's rule, made up to two with the clearest others, then two against each other."""
+def _region_charts(result: Comparison, region: Region) -> list[charts.Chart]:
+    """Chart two or three columns, the rule's first, and then two of them against each other."""
+    preview, number, rule = result.preview.between(region.names["y"]), region.number, result.rules[region.number]
     columns = list(dict.fromkeys([*rule.columns, *preview.values]))[: np.clip(len(rule.columns), 2, _CHARTS_A_REGION)]
-    drawn = [charts.column_chart(preview, column, region, rule) for column in columns]
+    drawn = [charts.column_chart(preview, column, number, rule) for column in columns]
     pair = _numeric(preview, columns)[:2]
-    return drawn + ([charts.pair_chart(preview, pair, region, rule)] if len(pair) == 2 else [])
+    return drawn + ([charts.pair_chart(preview, pair, number, rule)] if len(pair) == 2 else [])
 
 
 def _column_charts(result: Comparison) -> list[charts.Chart]:
     """Chart the clearest columns, after any pair whose changed link is what makes a difference diffuse."""
-    preview, clear = result.preview, wording.clear_columns(result)
+    preview, clear = result.preview, result.clear_features
     linked = clear[(clear["pvalue"] > result.settings["alpha"]) & (result.verdict == "diffuse")]
     pairs = {frozenset(pair): pair for pair in zip(linked["feature"], linked["partner"], strict=True)}.values()
     drawn: list[charts.Chart] = [

@@ -1,78 +1,17 @@
-"""The pictures that a page holds as data addresses: the paper's five plots, and images."""
+"""The pictures that a page holds as data addresses."""
 
 import base64
 import io
-import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import matplotlib.style
+import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from PIL import Image
 
-from wherediff.report import plots
-from wherediff.report.charts import Cloud
-from wherediff.report.style import GREY, INK, colour, marker, new_figure
-from wherediff.report.text import printable, shortened
-from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison, outlined
 
 _MOST_PIXELS = 900
-#: The browser draws the text, so names in any script show; and the same result gives the same bytes.
-_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "wherediff", "font.size": 10}
-
-
-def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
-    """Return the plots of section 4.2 of Cazals and Lhéritier, with the result's regions as the clusters."""
-    preview, points = result.preview, result.points
-    delta, region = points["discrepancy"].to_numpy(), points["region"].to_numpy()
-    if "sides" in result.settings:  # only the preview says which side of the leading contrast a row is on
-        used, in_y = result.preview_rows, preview.in_y
-    else:
-        used = np.flatnonzero(np.isfinite(delta))
-        in_y = points["sample"].to_numpy()[used] == points["sample"].dropna().sort_values().iloc[-1]
-    thresholds = ("delta_max", "rho") if result.settings["procedure"] == "paper" else ()
-
-    def diagram(axes: Axes) -> None:
-        plots.plot_diagram(axes, result.diagram, **{name: result.settings[name] for name in thresholds})
-        axes.locator_params("x", nbins=4)
-        never = axes.get_yticks()[-1]
-        for row in result.regions.dropna(subset="birth").itertuples():
-            place = row.birth, min(row.death, never)
-            axes.plot(*place, marker(row.region), color=colour(row.region), markersize=8, markeredgecolor=INK)
-            axes.annotate(str(row.region), place, xytext=(7, -10), textcoords="offset points")
-
-    def decomposition(axes: Axes) -> None:
-        plots.plot_decomposition(axes, delta[used], in_y, region[used], name_x=printable(name_x))
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")  # clear of tall bars
-
-    def samples(axes: Axes, *arguments: Any) -> None:
-        plots.plot_samples(axes, *arguments)
-        axes.legend_ = None  # the page has the key, with room for long names
-
-    def discrepancy(axes: Axes, positions: np.ndarray) -> None:
-        # Grey dots lie underneath, or a discrepancy of 0 would be blank.
-        axes.scatter(positions[:, 0], positions[:, 1], s=4, color=GREY, alpha=0.3, linewidths=0, rasterized=True)
-        plots.plot_discrepancy(axes, positions, delta[result.preview_rows])
-
-    def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
-        def labelled(axes: Axes) -> None:
-            draw(axes, chart.places, *arguments)
-            for axis, name in zip((axes.xaxis, axes.yaxis), chart.labels, strict=True):
-                axis.set_label_text(shortened(printable(name), 36), parse_math=False)
-                axis.set_ticks([])
-
-        return labelled
-
-    return {
-        "samples": _svg(on_map(samples, preview.in_y)),
-        "discrepancy": _svg(on_map(discrepancy)),
-        "diagram": _svg(diagram),
-        "clusters": _svg(on_map(plots.plot_clusters, preview.region)),
-        "decomposition": _svg(decomposition),
-    }
 
 
 def image_views(result: ImageComparison) -> list[dict[str, str]]:
@@ -123,22 +62,11 @@ def heat(discrepancy: np.ndarray) -> np.ndarray:
     return matplotlib.colormaps["inferno"](discrepancy)[..., :3]
 
 
-def _svg(draw: Callable[[Axes], None]) -> str:
-    buffer = io.BytesIO()
-    with matplotlib.style.context(["default", _SVG]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, axes = new_figure(panel=(3.9, 3.1))
-        draw(axes)
-        axes.set_title("")  # the page has its own
-        figure.savefig(buffer, format="svg", dpi=180, metadata={"Date": None, "Creator": None})
-    return _address("svg+xml", buffer)
-
-
 def webp(pixels: np.ndarray, quality: int = 80) -> str:
     buffer = io.BytesIO()
     Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(buffer, "webp", quality=quality, method=2)
-    return _address("webp", buffer)
+    return address("webp", buffer.getvalue())
 
 
-def _address(kind: str, buffer: io.BytesIO) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+def address(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

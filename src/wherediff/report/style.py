@@ -1,10 +1,11 @@
 """Colours that colour-blind readers can tell apart, and figures that need no pyplot and no display."""
 
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from wherediff.store import StrPath, replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 X_COLOUR = "#0072B2"
 Y_COLOUR = "#D55E00"
@@ -29,8 +30,10 @@ def marker(index: int) -> str:
 
 def new_figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (4.4, 3.6), **options: Any
-) -> tuple[Figure, Any]:
+) -> tuple["Figure", Any]:
     """Return a figure and its axes, as `Figure.subplots(rows, columns, **options)` does. `panel` is in inches."""
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), dpi=DPI, layout="constrained")
     axes = figure.subplots(rows, columns, **options)
     for each in figure.axes:
@@ -38,7 +41,7 @@ def new_figure(
     return figure, axes
 
 
-def save(figure: Figure, path: StrPath) -> None:
+def save(figure: "Figure", path: StrPath) -> None:
     """Write a figure, whole or not at all, in the format that its suffix names."""
     with replacing(path) as scratch:
         figure.savefig(scratch)

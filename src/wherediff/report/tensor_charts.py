@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import colormaps, colors
 
-from wherediff.report import pictures, style
+from wherediff.report import charts, pictures, style
 from wherediff.report.scales import Scale
 from wherediff.results.tensors import TensorComparison
 
 #: Each view's axis across, its axis upwards, and the axis that it cuts, in a right-anterior-superior frame.
 _VIEWS = {"Axial": (0, 1, 2), "Coronal": (0, 2, 1), "Sagittal": (1, 2, 0)}
 _ENDS = ("LR", "PA", "IS")
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Dot(NamedTuple):
@@ -77,7 +76,7 @@ def middle_reference(result: TensorComparison) -> np.ndarray:
 def measure_charts(result: TensorComparison, region: int) -> dict[str, tuple[Scale, list[Dot]]]:
     """Place each file by its mean of each measure in a region, in a strip for each level."""
     level, drawn = result.subjects["level"].to_numpy(), {}
-    up = 1 - (level + 0.5 + 0.35 * (np.arange(len(level)) * _GOLDEN % 1)) / len(result.levels)
+    up = 1 - (level + 0.5 + 0.35 * charts.jitter(np.arange(len(level)))) / len(result.levels)
     own = result.measures[result.measures["region"] == region]
     for measure, values in own[["fa", "md"] if len(own) else []].items():
         margin = 0.06 * max(values.max() - values.min(), 0.01 * values.max()) or 1
@@ -87,10 +86,7 @@ def measure_charts(result: TensorComparison, region: int) -> dict[str, tuple[Sca
 
 
 def embedding_chart(result: TensorComparison, kernel: str) -> list[Dot]:
-    """Place the files by a kernel's embedding, with one unit on both axes."""
-    embedding = result.tests[kernel].embedding
-    middle = (embedding.max(axis=0) + embedding.min(axis=0)) / 2
-    return _dots(result, *(0.5 + 0.9 * (embedding - middle) / (np.ptp(embedding, axis=0).max() or 1)).T)
+    return _dots(result, *charts.embedding_places(result.tests[kernel].embedding).T)
 
 
 def _dots(result: TensorComparison, across: np.ndarray, up: np.ndarray) -> list[Dot]:

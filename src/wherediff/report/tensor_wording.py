@@ -48,7 +48,7 @@ def headline(result: TensorComparison) -> str:
 
 def alerts(result: TensorComparison) -> list[str]:
     """Return what a reader must know before trusting the verdict."""
-    return [result.summary] if result.smallest_pvalue > result.settings["alpha"] else []
+    return [result.summary] if wording.too_few(result) else []
 
 
 def gist(result: TensorComparison) -> str:
@@ -95,16 +95,16 @@ def reach(result: TensorComparison) -> str:
     if result.settings["exhaustive"]:
         tried = f"All {result.n_labellings:,} ways to deal out the groups{within} were tried"
     elif result.settings["method"] == "rotations":
-        tried = f"So few subjects were both shuffled and rotated at random{within}, {times}, which assumes normal noise"
+        tried = f"So few subjects were both shuffled and rotated at random{within}, {times}"
     elif result.settings["method"] == "conditional permutations":
-        tried = f"The groups were shuffled{within} {times}, given the covariates, which makes the p-value approximate"
+        tried = f"The groups were shuffled{within} {times}, given the covariates"
     else:
         tried = f"The groups were shuffled{within} {times}"
     return f"{tried}. The smallest reachable p-value is {wording.pvalue(result.smallest_pvalue)}."
 
 
 def pvalue_statement(result: TensorComparison) -> str:
-    return f"p = {wording.pvalue(result.pvalue)}. {reach(result)}"
+    return wording.pvalue_with(result, reach(result))
 
 
 def sizes(result: TensorComparison) -> dict[str, int]:

@@ -4,12 +4,11 @@ import math
 import re
 from typing import Any
 
-import pandas as pd
-
 from wherediff.readers.table import listed
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
 from wherediff.results.located import Located
+from wherediff.results.tested import Tested
 from wherediff.table.frames import NO_COLUMN
 from wherediff.table.roles import as_names
 
@@ -117,14 +116,8 @@ def headline(result: Located) -> str:
     return f"{pair} differ, but no region stands out."
 
 
-def too_few(result: Located) -> bool:
+def too_few(result: Tested) -> bool:
     return bool(result.smallest_pvalue > result.settings["alpha"])
-
-
-def clear_columns(result: Comparison) -> pd.DataFrame:
-    """Return the rows of `features` that differ, alone or in their link with another column."""
-    clearest = result.features[["pvalue", "pair_pvalue"]].min(axis=1)
-    return result.features[(clearest <= result.settings["alpha"]) & (result.pvalue <= result.settings["alpha"])]
 
 
 def gist(result: Comparison) -> str:
@@ -151,19 +144,24 @@ def beyond_columns(result: Located) -> str:
     )
 
 
-def at_floor(result: Any) -> bool:
+def at_floor(result: Tested) -> bool:
     return math.isclose(result.pvalue, result.smallest_pvalue)
 
 
-def pvalue_statement(result: Any) -> str:
+def pvalue_statement(result: Tested) -> str:
     remark = ", the smallest that the resamples can give" if at_floor(result) else ""
     return f"p = {pvalue(result.pvalue)}{remark}. {approximation(result)}".strip()
 
 
-def approximation(result: Any) -> str:
+def pvalue_with(result: Tested, reach: str) -> str:
+    """State a p-value across subjects, whether it is approximate, and the sentence on how small it could be."""
+    return " ".join(filter(None, [f"p = {pvalue(result.pvalue)}.", approximation(result), reach]))
+
+
+def approximation(result: Tested) -> str:
     """Name the method of a p-value that is not exact, and what it takes for granted."""
     method = result.settings.get("method", "permutations")
-    return f"It is approximate, from {method}, which take {_ASSUMED[method]}." if method in _ASSUMED else ""
+    return f"It is approximate, from {method}, which assume {_ASSUMED[method]}." if method in _ASSUMED else ""
 
 
 def effect(result: Comparison) -> str:
@@ -180,7 +178,7 @@ def divergence_between(result: Comparison) -> str:
     return " between the trend's halves" if result.settings.get("trend") else " of the most distinct part from the rest"
 
 
-def alerts(result: Any) -> list[str]:
+def alerts(result: Located) -> list[str]:
     """Return what a reader must know before trusting the verdict."""
     changes = result.column_changes
     lines = [f"Column {row.column!r} is {row.detail}." for row in changes[:10].itertuples()]
@@ -236,7 +234,7 @@ def procedure(result: Comparison) -> str:
     ).format_map(result.settings | {"k": result.settings["k"] or "n^(2/3)"})
 
 
-def left_out(result: Any) -> list[tuple[str, str]]:
+def left_out(result: Located) -> list[tuple[str, str]]:
     """Return what was left out and why. Columns that share a reason share a line."""
     names, table = names_of(result), result.left_out
     lines = []

@@ -64,10 +64,15 @@ class Comparison(Located):
         return self.shares.max().to_numpy()
 
     @property
+    def clear_features(self) -> pd.DataFrame:
+        """The rows of `features` that differ, alone or in their link with another column."""
+        alpha, features = self.settings["alpha"], self.features
+        return features[(features[["pvalue", "pair_pvalue"]].min(axis=1) <= alpha) & (self.pvalue <= alpha)]
+
+    @property
     def leading_columns(self) -> list[str]:
         """Up to three columns that differ, and that explain at least a tenth as much as the first."""
-        alpha, features = self.settings["alpha"], self.features
-        clear = features[(features[["pvalue", "pair_pvalue"]].min(axis=1) <= alpha) & (self.pvalue <= alpha)]
+        clear = self.clear_features
         return clear["feature"][~(clear["jsd_bits"] < clear["jsd_bits"].max() / 10)][:3].tolist()
 
     def _leads(self) -> str:

@@ -2,18 +2,18 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError, as_count
 from wherediff.results.atlas import Atlas
-from wherediff.results.base import Result
 from wherediff.results.gate import DriftCheck, check_limits
 from wherediff.results.placing import check_scale, is_source, read_alike
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
+from wherediff.results.tested import Tested, Verdict
 from wherediff.runtime import use_threads
 from wherediff.table.changes import changes_table
 from wherediff.table.frames import NO_COLUMN, conformed
@@ -22,15 +22,11 @@ _MOST_LINES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Located(Result):
+class Located(Tested):
     """A p-value, with the regions in which the two sides differ.
 
     Attributes
     ----------
-    smallest_pvalue
-        The least that the design and the number of permutations allow.
-    left_out
-        kind ("column", "rows" or "subjects"), column, sample, count and reason.
     column_changes
         column, kind and detail of each column that changed as a whole. The p-value is of the other columns.
     rules
@@ -45,10 +41,6 @@ class Located(Result):
         The rows that the plots show.
     """
 
-    pvalue: float
-    smallest_pvalue: float
-    regions: pd.DataFrame
-    left_out: pd.DataFrame
     column_changes: pd.DataFrame = field(default_factory=changes_table)
     rules: list[Rule]
     preview: Preview
@@ -58,37 +50,23 @@ class Located(Result):
     example_rows: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"region": np.zeros(0, int)}))
 
     @property
-    def verdict(self) -> Literal["none", "columns", "diffuse", "localised"]:
+    def verdict(self) -> Verdict:
         """No difference was found, or only whole columns changed, or no region stands out, or some do."""
-        if self.pvalue > self.settings["alpha"]:
-            return "columns" if len(self.column_changes) else "none"
-        return "localised" if len(self.regions) else "diffuse"
+        return "columns" if super().verdict == "none" and len(self.column_changes) else super().verdict
 
     @property
     def summary(self) -> str:
         """The verdict in plain words, after any columns that changed."""
         if self.column_changes.empty:
-            return self._finding()
+            return super().summary
         changes = [f"{row.column!r} is {row.detail}" for row in self.column_changes[:_MOST_LINES].itertuples()]
-        count, finding = len(self.column_changes), self._finding()
+        count, finding = len(self.column_changes), super().summary
         more = f"; and {count - len(changes):,} more" * (count > len(changes))
         start = f"{count:,} column{'s' * (count > 1)} changed: {'; '.join(changes)}{more}."
         if self.atlas.transform.columns == [NO_COLUMN]:
             return f"{start} No other column could be compared."
         compared = self.column_changes["column"].isin(self.atlas.transform.columns).any()
         return f"{start} {finding}" if compared else f"{start} In the other columns, {finding[0].lower()}{finding[1:]}"
-
-    def _finding(self) -> str:
-        if self.verdict == "localised":
-            return f"{self._difference()} in {len(self.regions)} region{'s' * (len(self.regions) > 1)}."
-        if self.verdict == "diffuse":
-            return f"{self._difference()}, but the difference is diffuse: no region stands out.{self._leads()}"
-        if self.smallest_pvalue > self.settings["alpha"]:
-            return (
-                "There are too few independent units, or permutations, to tell: the smallest p-value that this design "
-                f"can reach is {self.smallest_pvalue:.2g}."
-            )
-        return f"No difference was found (p = {self.pvalue:.2g})."
 
     def assign(self, new_points: Any, *, threads: int | None = None) -> np.ndarray:
         """Return the region of each new row, or -1.
@@ -195,12 +173,6 @@ class Located(Result):
             if more := len(self.regions) - len(shown):
                 lines.append(f"and {more:,} more in `regions`")
         return "\n".join(lines)
-
-    def _difference(self) -> str:
-        raise NotImplementedError
-
-    def _leads(self) -> str:
-        return ""
 
 
 def as_compared(rows: Any, atlas: Atlas, settings: dict[str, Any]) -> pd.DataFrame:

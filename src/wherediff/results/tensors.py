@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wherediff.readers.nifti import write_volume
-from wherediff.results.base import Result
+from wherediff.results.tested import Tested
 from wherediff.store import StrPath, replacing
 
 
@@ -42,7 +42,7 @@ class TensorTest:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class TensorComparison(Result):
+class TensorComparison(Tested):
     """Whether and where groups of subjects' diffusion tensors differ.
 
     Attributes
@@ -66,51 +66,29 @@ class TensorComparison(Result):
         By kernel: "anisotropic" and "isotropic".
     subjects
         A row a file: subject, group, sample, individual, pair, stratum, and level, its position among `levels`.
-    left_out
-        kind ("subjects"), column, sample, count and reason.
     n_left_out
         References that some subjects' measured voxels cover but others' do not, and that are not tested.
     anatomy, affine
         The fractional anisotropy of the first level's first file, to draw on, and the voxel-to-world matrix.
     """
 
-    pvalue: float
     n_labellings: int
-    smallest_pvalue: float
     references: np.ndarray
     pvalues: np.ndarray
     region: np.ndarray
-    regions: pd.DataFrame
     measures: pd.DataFrame
     tests: dict[str, TensorTest]
     subjects: pd.DataFrame
     levels: tuple[str, ...]
-    left_out: pd.DataFrame
     n_left_out: int
     anatomy: np.ndarray
     affine: np.ndarray
 
-    @property
-    def verdict(self) -> Literal["none", "diffuse", "localised"]:
-        """No difference was found, or no region stands out, or some do."""
-        if self.pvalue > self.settings["alpha"]:
-            return "none"
-        return "localised" if len(self.regions) else "diffuse"
+    _UNITS = "subjects"
 
-    @property
-    def summary(self) -> str:
-        """The verdict in plain words."""
+    def _difference(self) -> str:
         found = "The tensors follow the trend" if self.settings.get("trend") else "The groups differ"
-        if self.verdict == "localised":
-            return f"{found} (p = {self.pvalue:.2g}) in {len(self.regions)} region{'s' * (len(self.regions) > 1)}."
-        if self.verdict == "diffuse":
-            return f"{found} (p = {self.pvalue:.2g}), but the difference is diffuse: no region stands out."
-        if self.smallest_pvalue > self.settings["alpha"]:
-            return (
-                "There are too few subjects, or permutations, to tell: the smallest p-value that this design can reach "
-                f"is {self.smallest_pvalue:.2g}."
-            )
-        return f"No difference was found (p = {self.pvalue:.2g})."
+        return f"{found} (p = {self.pvalue:.2g})"
 
     def significant(self, kernel: str | None = None) -> np.ndarray:
         """Return which references differ at the family-wise level alpha, over both kernels or under one alone."""
