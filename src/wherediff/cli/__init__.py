@@ -29,13 +29,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _lasting_objects() -> Iterator[None]:
-    """Keep what imports make from the garbage collector, which would spend a fifth of a small job on it."""
+    """Exempt the objects that imports create from garbage collection, which would take a fifth of a small job."""
     gc.disable()
     yield
     gc.freeze()
-    gc.set_threshold(100_000)  # later imports and compilation make more
+    gc.set_threshold(100_000)  # collect rarely, since later imports and compilation create many more
     gc.enable()
-    atexit.register(gc.freeze)  # or the interpreter looks through those again as it ends
+    atexit.register(gc.freeze)  # skip the collection at exit too
 
 
 def _run(options: dict[str, Any], own_process: bool) -> int:

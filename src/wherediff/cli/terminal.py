@@ -42,7 +42,7 @@ class _Stages(logging.Handler):
 
 
 class _FirstCompilation(event.Listener):
-    """numba sends this event only for code that its cache lacks."""
+    """Say once that code is being compiled. numba calls this only for code that is not in its cache."""
 
     def __init__(self, console: Console) -> None:
         self.unsaid = [_text("Compiling for this machine. Later runs reuse the result, if it can be cached.", "dim")]
@@ -112,7 +112,7 @@ def _cohort(result: CohortComparison) -> Iterator[RenderableType]:
     result = cohort_wording.named(result)
     yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
     yield from map(_text, [cohort_wording.gist(result), cohort_wording.pvalue_statement(result), ""])
-    # The shifts of the means, below, say more than those of whole columns.
+    # `shifts` is left out, since the markers' shifts across subjects, below, say more.
     yield from _region_lines(replace(result, shifts=result.shifts[:0]))
     described = [region for region in regions_of(result) if region.rule and region.makeup]
     yield from _listing("The regions are", [f"{region.number}: {'; '.join(region.makeup)}" for region in described])

@@ -255,7 +255,7 @@ class Cohort:
         return self.conclude(plan, self.summarise(plan, range(len(self.subjects.ids))))
 
     def plan(self) -> CohortPlan:
-        """Learn what the subjects share."""
+        """Fit what all subjects are measured by: the kernel and the regions."""
         with_ratios = isinstance(self.subjects, TableSubjects)
         return CohortPlan.of(self.subjects, self.design, self.n_references, with_ratios=with_ratios)
 
@@ -334,7 +334,7 @@ def subjects_of(
 
 
 def _some(values: Any, chosen: np.ndarray) -> Any:
-    """Take the chosen subjects' values or rows. Any of the wrong length are left for the design to refuse."""
+    """Take the chosen subjects' values or rows. A wrong length is passed on, for the design to refuse."""
     if values is None or isinstance(values, str):
         return values
     table = pd.DataFrame(values) if isinstance(values, dict) or np.ndim(values) == 2 else pd.Series(values)

@@ -35,12 +35,12 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
         )
     types, moments = gathered("type_counts"), [summary.moments for summary in summaries]
     tests = MarkerTests.of(design, account.markers, plan.types, moments, types, plan.settings.get("within"))
-    # Rotations assume normality, which real subjects' marker means lack. So there the markers are not pooled.
+    # Rotations assume normality, which real subjects' marker means lack. So with rotations the markers are not pooled.
     statistics |= {} if design.method == "rotations" else tests.statistics
     used = [name for name in _WEIGHTS if name in statistics]
     overall = pooled_pvalue([statistics[name] for name in used], [_WEIGHTS[name] for name in used])
 
-    # Each finding claims that the groups differ, so it can be no surer than the test.
+    # Each finding implies that the groups differ, so its p-value is at least the overall one.
     def bounded(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(pvalue=table["pvalue"].clip(overall)) if len(table) else table
 

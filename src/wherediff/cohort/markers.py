@@ -17,7 +17,7 @@ FEWEST_CELLS = 5
 
 @dataclass(frozen=True, eq=False)
 class MarkerTests:
-    """The tables of the result, and the best score of each family that has members under every resample."""
+    """The result's tables. `statistics` has, for the markers and for any types, the best score under each resample."""
 
     features: pd.DataFrame
     abundance: pd.DataFrame
@@ -39,10 +39,10 @@ class MarkerTests:
         `counts` is (files, 2, 1 + types): all rows, and then those within the quota, of no type and then of each.
         """
         count = design.contrasts.shape[-1]
-        whole = _blocks(design, moments, 0, 1)
-        adjusted, best = stepped_down([[block for _, block in whole]], count)
+        whole = _means(design, moments, 0, 1)
+        adjusted, best = stepped_down([[subset for _, subset in whole]], count)
         features = _table(design, markers, whole, adjusted, [{}] * len(whole))
-        # Of a category's levels, the clearest stands for it.
+        # A column of categories is listed once, by its clearest level.
         features = features.drop_duplicates("feature", ignore_index=True)
         statistics = {"features": best} if whole else {}
         if not len(types):
@@ -51,11 +51,11 @@ class MarkerTests:
         within = [
             ({"type": name}, each)
             for group, name in enumerate(types if (markers["feature"] != type_column).any() else (), 1)
-            for each in _blocks(design, moments, group, FEWEST_CELLS)
+            for each in _means(design, moments, group, FEWEST_CELLS)
         ]
         tested = _unit_sums(design, counts[:, 1]).astype(int)
         shares = Shares(design, tested[:, 1:], tested.sum(axis=1))
-        adjusted, statistics["types"] = stepped_down([[shares], [block for _, (_, block) in within]], count)
+        adjusted, statistics["types"] = stepped_down([[shares], [subset for _, (_, subset) in within]], count)
         state = _table(design, markers, [each for _, each in within], adjusted[1:], [name for name, _ in within])
         state = state.reindex(columns=list(dict.fromkeys(["type", *state]))).dropna(subset="shift", ignore_index=True)
         return cls(features, _abundance(design, types, counts[:, 0], shares, adjusted[0]), state, statistics)
@@ -85,10 +85,10 @@ def _unit_shares(design: SubjectDesign, counts: np.ndarray) -> np.ndarray:
     return sums / sums.sum(axis=1, keepdims=True)
 
 
-def _blocks(
+def _means(
     design: SubjectDesign, moments: Sequence[MarkerMoments], group: int, fewest: int
 ) -> list[tuple[np.ndarray, Means]]:
-    """Return one group of rows' markers, in blocks that the same units have."""
+    """Return the markers' means in all rows or in one type. Markers that the same units lack are tested together."""
     means, variances = (np.array([getattr(each, part)[group] for each in moments]) for part in ("means", "variances"))
     counts = np.array([np.broadcast_to(each.counts[group], means.shape[1:]) for each in moments])
     sizes = _unit_sums(design, counts)
@@ -96,26 +96,26 @@ def _blocks(
     means = (_unit_sums(design, counts * means.astype(float)) / sizes.clip(1)).astype(means.dtype)
     present = sizes >= fewest
     pattern = pd.factorize(np.array([column.tobytes() for column in present.T], object))[0]
-    blocks = []
+    subsets = []
     for columns in (np.flatnonzero(pattern == number) for number in np.unique(pattern)):
         own = sizes[:, columns].mean(axis=1) * present[:, columns[0]]
-        blocks.append((columns, Means(design, means[:, columns], own, variances[columns])))
-    return blocks
+        subsets.append((columns, Means(design, means[:, columns], own, variances[columns])))
+    return subsets
 
 
 def _table(
     design: SubjectDesign,
     markers: pd.DataFrame,
-    blocks: Sequence[tuple[np.ndarray, Means]],
+    subsets: Sequence[tuple[np.ndarray, Means]],
     adjusted: Sequence[np.ndarray],
     labels: Sequence[dict[str, str]],
 ) -> pd.DataFrame:
     """Return a row a marker, the clearest first, in the contrast in which it stands out most."""
     outcome, tables = design.outcome, []
-    for (columns, block), pvalues, label in zip(blocks, adjusted, labels, strict=True):
-        question = np.abs(block.by_question).argmax(axis=0)
-        shift, half = block.shifts(question)
-        spread = np.sqrt(block.variances)
+    for (columns, subset), pvalues, label in zip(subsets, adjusted, labels, strict=True):
+        question = np.abs(subset.by_question).argmax(axis=0)
+        shift, half = subset.shifts(question)
+        spread = np.sqrt(subset.variances)
         sides = {
             "side_x": np.array([each.against for each in outcome.questions], object)[question],
             "side_y": np.array([each.name for each in outcome.questions], object)[question],

@@ -1,4 +1,4 @@
-"""What the subjects share, and the summary that each is reduced to."""
+"""A cohort's plan, which is fitted to a draw from all subjects, and the summary that it reduces each one to."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -94,7 +94,7 @@ class CohortPlan:
         analysis = analyse(table, design, settings)
 
         space, regions, points = analysis.space, analysis.regions, analysis.space.points
-        # More references can resolve finer structure, so each is shaped to fewer points.
+        # More references can resolve finer structure, so each one's covariance is fitted to fewer neighbours.
         near = min(len(points), max(10, round(min(len(points), FIT_ROWS) * min(0.25, 25 / n_references))))
         kernel = AnisotropicKernel.fit(points, references=n_references, n_neighbours=near, rng=settings.seed)
         account = Account.of(analysis, subjects, settings)

@@ -30,7 +30,7 @@ _NAMED_HIGH, _NAMED_LOW = 4, 2
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """The regions, told in the markers.
+    """The regions, described in the markers.
 
     Attributes
     ----------
@@ -67,14 +67,14 @@ class Account:
         columns = {"markers": np.array(words, object)}
         if cofactors := subjects.options.get("cofactors"):
             columns["instrument_rule"] = np.array([rule.as_measured(cofactors) for rule in rules], object)
-        # No short rule fits a population whose genes drop out at random, but its leading genes still name it.
+        # Dropout leaves many populations without a short rule. Their leading genes describe them instead.
         columns["description"] = np.array([str(rule) or each for rule, each in zip(rules, words, strict=True)], object)
         names = pd.DataFrame({"feature": markers.names, "level": markers.levels}, dtype=object)
         return cls(rules, described.assign(**columns), signatures, names, chosen)
 
     @property
     def columns(self) -> list[str]:
-        """Those that the rules name, and then each region's leading markers."""
+        """The columns worth plotting: those that the rules name, and then each region's two leading markers."""
         ranked = self.signatures.sort_values("shift_sd", key=np.abs, ascending=False, kind="stable")
         return [*(name for rule in self.rules for name in rule.columns), *ranked.groupby("region").head(2)["feature"]]
 
@@ -107,7 +107,7 @@ def _signatures(markers: Markers, inside: np.ndarray) -> tuple[list[int], pd.Dat
 def _marker_rules(
     given: pd.DataFrame, inside: np.ndarray, analysis: Analysis, settings: Settings
 ) -> tuple[list[Rule], pd.DataFrame]:
-    """Return rules in a few markers for regions that were found in an embedding, and the columns that tell of them."""
+    """Return rules in a few markers for regions found in an embedding, and their query, precision and recall."""
     space = space_of(normalised(given), settings, most_tiles=16)
     geometry = Geometry(space, Terms.of(space), np.ones(given.shape[1], bool))
     rules, lines = [], []

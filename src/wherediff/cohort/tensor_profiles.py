@@ -26,7 +26,8 @@ def tensor_profile(volume: TensorVolume, *, step: int, diffusivity: float) -> np
     The mean is over the measured voxels less than `step` voxels from the reference. It is NaN if they are fewer than
     half of the volume's voxels that near.
     """
-    # A voxel is near no references but the eight corners of its cube, at offsets that all cubes share.
+    # The references cut the volume into cubes. Only a cube's eight corners are within a step of its voxels, and the
+    # offsets to them are the same in every cube.
     offsets = np.indices((step,) * 3).reshape(3, -1, 1) - step * _CORNERS.T[:, None]
     near = (np.square(offsets).sum(axis=0) < step**2).astype(np.float32)
     unit = WIDTH * step * abs(np.linalg.det(volume.steps)) ** (1 / 3)

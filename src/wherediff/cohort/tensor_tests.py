@@ -34,7 +34,7 @@ def compare_profiles(
     anisotropic: np.ndarray, isotropic: np.ndarray, places: np.ndarray, design: SubjectDesign
 ) -> Findings:
     """Test each kernel's (files, references) profiles. `places` are the references' voxels over the step."""
-    # Subjects vary most in their tensors' size, which both kernels follow alike. What sets the two apart is shape.
+    # Subjects vary most in their tensors' size. Both kernels follow size alike, so this ratio is left with the shape.
     shape = (anisotropic - isotropic) / (anisotropic + isotropic).clip(np.finfo(float).tiny)
     local = [PseudoT.of(profiles, places, design) for profiles in (anisotropic, shape, isotropic)]
     tests, mean_squares = {}, []
@@ -46,14 +46,14 @@ def compare_profiles(
     overall, each = _pvalues(mean_squares, local)
     observed = np.concatenate([one.observed for one in local])
     best = np.abs(observed).argmax(axis=0)
-    # A marked reference claims that the groups differ, so it needs the whole test to agree.
+    # A significant reference implies that the groups differ, so its p-value is at least the overall one.
     return Findings(
         tests, overall, each.clip(overall), observed[best, np.arange(len(best))], best % len(design.contrasts)
     )
 
 
 def _pvalues(mean_squares: list[np.ndarray], local: list[PseudoT]) -> tuple[float, np.ndarray]:
-    """Return the p-value of the whole, half of which is spent on the best reference, and each reference's."""
+    """Return the overall p-value, in which the best reference has half of the weight, and each reference's."""
     maxima = np.max([one.maxima for one in local], axis=0)
     strongest = np.abs([one.observed for one in local]).max(axis=(0, 1))
     whole = pooled_pvalue([*mean_squares, maxima], [1] * len(mean_squares) + [len(mean_squares)])
@@ -63,8 +63,8 @@ def _pvalues(mean_squares: list[np.ndarray], local: list[PseudoT]) -> tuple[floa
 def number_regions(marked: np.ndarray, statistic: np.ndarray, question: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Return each reference's region or -1, numbered from the clearest.
 
-    Touching marks form one region, unless they climb to peaks that differ in their question or sign. So opposite
-    changes are not averaged away, and the faint rim of a change, whose sign means little, stays with it.
+    Each marked reference takes the question and the sign of the peak that it reaches by steepest ascent. Touching
+    ones that agree in those form a region. So opposite changes stay apart, and a change keeps its faint rim.
     """
     from scipy.sparse.csgraph import connected_components
 

@@ -43,7 +43,7 @@ class _Regression:
 
     @classmethod
     def fit(cls, given: np.ndarray, wanted: np.ndarray) -> "_Regression":
-        """The gains carry the fit to kinds of pixel that are too rare to have neighbours."""
+        """Fit the gains by least squares. They predict the kinds of pixel that are too rare to have neighbours."""
         centred = given - given.mean(axis=0)
         ridge = 1e-9 * len(given)  # a band that is flat here keeps a gain of 1
         gains = (np.sum(centred * wanted, axis=0) + ridge) / (np.sum(centred**2, axis=0) + ridge)
@@ -109,7 +109,7 @@ def _change_map(a: np.ndarray, b: np.ndarray, valid: np.ndarray, generator: np.r
     for _ in range(_TRIMMING_ROUNDS):
         relation = _Relation(first(kept), second(kept))
         lengths = np.linalg.norm(relation.residuals(first(distinct), second(distinct)), axis=1)
-        # A pixel is judged with those around it, so that the ordinary noise of single pixels stays in.
+        # The misfit is averaged over 3 x 3 pixels, so that trimming removes changed areas and not single pixels' noise.
         misfit = lengths[position].mean(axis=1)
         ordinary = np.sqrt(2 * a.shape[2])  # one standard deviation in each of the residuals
         kept = sample[misfit <= max(np.quantile(misfit, 1 - _TRIMMED), ordinary)]

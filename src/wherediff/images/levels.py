@@ -13,7 +13,7 @@ def on_same_levels(a: np.ma.MaskedArray, b: np.ma.MaskedArray, match_brightness:
     """Return two (rows, columns, bands) images on one scale, with NaN for their masked values."""
     if match_brightness:
         return list(with_matched_brightness(_with_nan(a.data, a), _with_nan(b.data, b)))
-    # An image's type tells its depth, so its gaps hold one of its own values until the depths are settled.
+    # NaN would turn integers into floats and hide their depth. So gaps are filled until the depths are matched.
     filled = [image.filled(image.min()) if image.mask.any() else image.data for image in (a, b)]
     return [_with_nan(scaled, image) for scaled, image in zip(_on_one_scale(*filled), (a, b), strict=True)]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-#: The largest offset tried, in pixels. The offsets this far out show what chance and a shared layout give.
+#: The largest offset tried, in pixels. The correlation at this distance is the background: chance, and a like layout.
 _REACH = 4
 _MOST_PIXELS = 20_000
 #: How much of the way from that background to 1 the correlation must rise. Unrelated photographs give up to 0.04.

@@ -125,7 +125,7 @@ class Folder:
 
 
 def _draw(result: Result, path: Path) -> Exception | None:
-    """Write the report, or return what stopped it. Lack of room is the disk's failure, and is raised."""
+    """Write the report, or return what stopped it. A full disk is no fault of the drawing, and is raised."""
     try:
         result.report(path)
     except Exception as error:
@@ -151,7 +151,7 @@ def _inert(text: str) -> str:
 
 
 def _strict(value: Any) -> Any:
-    """JSON has no NaN and no infinity, so they become null."""
+    """Return a value as strict JSON takes it: tables become records, and NaN and infinity null."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     if isinstance(value, Mapping):

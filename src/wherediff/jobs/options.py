@@ -23,7 +23,7 @@ SHEET_READING = ("encoding", "decimal", "text", "missing")
 
 
 def for_library(options: dict[str, Any], files: Sequence[str] = ()) -> dict[str, Any]:
-    """Return the options as the library takes them. Those that it names otherwise are checked under the user's name."""
+    """Return the options as the library takes them. Renamed ones are checked here, under the name typed."""
     options = dict(options)
     for typed, (name, least, most) in _COUNTS.items():
         if typed in options:

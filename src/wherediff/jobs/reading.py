@@ -23,7 +23,7 @@ from wherediff.table.roles import Roles, as_names
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """What `compare` is given, and what a reader of its result should be told besides."""
+    """The arguments of `compare`, and what to add to its result: the columns not read, and how the files were."""
 
     tables: list[pd.DataFrame]
     arguments: dict[str, Any]

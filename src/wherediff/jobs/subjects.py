@@ -138,7 +138,7 @@ class CohortFolder:
             tables["points"] = result.points.reset_index(names="cell" if result.settings.get("annotated") else "row")
         files: dict[str, Any] = {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
         files |= {name: partial(self._write_cells, result, index) for index, name in enumerate(self.cell_files)}
-        with suppress(Exception):  # the report meets the same fault, and raises it once the result is safe
+        with suppress(Exception):  # if drawing fails, the report fails too, and raises once the result is saved
             files |= {
                 f"figure-{name}.svg": partial(Path.write_text, data=svg, encoding="utf-8")
                 for name, svg in result.figures().items()
@@ -154,7 +154,7 @@ class CohortFolder:
 
 
 def _cell_files(ids: Sequence[str]) -> list[str]:
-    """Name a file after each subject's, with its number too if any two names would be one on some file system."""
+    """Name each export after its subject's file. All are numbered too if two names would clash, ignoring case."""
     stems = [re.sub(r"[^\w.-]+", "_", Path(name).stem)[-50:] for name in ids]
     if len({stem.casefold() for stem in stems}) < len(stems):
         stems = [f"{number + 1}-{stem}" for number, stem in enumerate(stems)]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-#: Gaps among numbers that are ordinary categories among words.
+#: Words that mark a gap in a column of numbers, but are ordinary categories in a column of text.
 ALSO_CATEGORIES = frozenset({"none", "nil", "-", "--", "\N{EN DASH}", "\N{EM DASH}"})
 #: How people write a gap in a number column, in lower case.
 MISSING = ALSO_CATEGORIES | {
@@ -27,7 +27,7 @@ MISSING = ALSO_CATEGORIES | {
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _SIGN = "[-+\N{MINUS SIGN}]?"
 _UNIT = "[%$€£¥]"
-#: A whole number written as a float. Three zeros could follow a thousands mark.
+#: A whole number written as a float, such as 3.0. Not 3.000, which could mean three thousand.
 _FLOAT_CODE = r"^(0|-?[1-9][0-9]*)[.,](?:00?|0000+)$"
 _OTHER_MARK = {".": ",", ",": "."}
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
@@ -168,7 +168,7 @@ class Cells:
         return pd.DatetimeIndex(parsed[self.codes])
 
     def words(self, gaps: Collection[str], *, verbatim: bool = False) -> Any:
-        """Return the column as text, with true and false in one spelling or, if verbatim, 3.0 and 3."""
+        """Return the column as text. True and false get one spelling; if `verbatim`, only 3.0 changes, to 3."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -182,7 +182,7 @@ class Cells:
 
 
 def as_code(word: str) -> str:
-    """Spell a typed level as a column that is kept as text spells it."""
+    """Spell a level that the user typed as a verbatim column would: 3.0 becomes 3."""
     return re.sub(_FLOAT_CODE, r"\1", word)
 
 
@@ -237,11 +237,11 @@ def without_codes(numbers: np.ndarray, missing: Iterable[str], decimal: str = ".
 
 def find_decimal(columns: Collection[Cells]) -> str | None:
     """Return the decimal mark that most cells can only be read with, or None if no cell tells."""
-    votes = {
+    counts = {
         mark: sum(int((cells.fits[mark] & ~cells.fits[other])[cells.codes].sum()) for cells in columns)
         for mark, other in _OTHER_MARK.items()
     }
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
 def refuse_ambiguous_marks(columns: Iterable[Cells], marks: str, where: Callable[[int], str]) -> None:

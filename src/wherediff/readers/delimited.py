@@ -95,7 +95,7 @@ def read_delimited(layout: Layout, options: Options) -> Table:
 
 
 def _whole_if_possible(numbers: np.ndarray) -> np.ndarray:
-    """Let 12 and 12.0 give the same column."""
+    """Return integers if all the numbers are whole, so that 12 and 12.0 give the same column."""
     for part in (numbers[:100], numbers):
         if not ((np.abs(part) < 2**53) & (part == np.rint(part))).all():
             return numbers
@@ -112,7 +112,7 @@ def _dates_or_words(cells: Cells, gaps: set[str], notes: list[str]) -> Any:
 
 
 def _refuse_summary_row(table: Table, last_row: list[str]) -> None:
-    """A spreadsheet's last row may be no observation."""
+    """Refuse a last row that is labelled as a total or a mean, and is one."""
     labels = [cell.strip() for cell in last_row if _SUMMARY.fullmatch(cell.strip())]
     if not labels or len(table.frame) < 3:
         return

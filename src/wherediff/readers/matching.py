@@ -135,7 +135,7 @@ def _kind(column: "pd.Series") -> str:
 
 
 def _with_gaps(table: Table, gaps: frozenset[str]) -> Table:
-    """A word must be a gap in all files or in none, or it would make them differ."""
+    """Blank the words that any file uses for gaps. One that was a gap in only some would make them differ."""
     frame, notes = table.frame.copy(deep=False), list(table.notes)
     for word, (name, column) in product(sorted(gaps - table.missing_words), table.frame.items()):
         if name not in table.verbatim and _kind(column) == "text" and (column == word).any():
@@ -146,7 +146,7 @@ def _with_gaps(table: Table, gaps: frozenset[str]) -> Table:
 
 
 def _renamed(table: Table, names: dict[str, str], undated: dict[str, str]) -> Table:
-    """Dates that one file leaves ambiguous are left out of all, or that file would seem to have lost a column."""
+    """Rename the columns, and drop dates that are ambiguous in any file, which would else seem to lack them."""
     frame = table.frame.rename(columns=names)
     dates = [name for name in frame if name_key(name) in undated and _kind(frame[name]) == "dates"] if undated else []
     return replace(
@@ -179,7 +179,7 @@ def _unify_values(name: str, tables: list[Table]) -> None:
 
 
 def _share_categories(name: str, frames: list["pd.DataFrame"], declared: list["pd.Series"]) -> None:
-    """With one set of levels, the columns stay categorical when they are joined."""
+    """Give a column the same levels in every frame, so that it stays categorical when they are stacked."""
     import pandas as pd
 
     known = [level for column in declared for level in column.cat.categories]

@@ -221,7 +221,7 @@ def _as_numbers(words: Sequence[str], decimal: str | None) -> tuple[float, ...] 
 
 
 def _covariates(written: Table, typed: Table, names: list[str], rows: list[int]) -> "pd.DataFrame":
-    """Dates stay as they are written, since in a sheet they name batches."""
+    """Return the covariates of some rows. Dates stay as they are written, since in a sheet they name batches."""
     import pandas as pd
 
     usable = [name for name, column in typed.frame.items() if column.dtype.kind != "M"]

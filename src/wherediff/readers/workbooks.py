@@ -56,7 +56,7 @@ def _find_sheet(book: "CalamineWorkbook", path: Path, name: str) -> "CalamineShe
 
 
 def _fill_down(rows: list[list], column: int) -> None:
-    """A cell that is merged down a column, as a group's name often is, holds for each of its rows."""
+    """Copy a cell that is merged down a column, as a group's name often is, to each of its rows."""
     for row in rows[1:]:
         row[column] = rows[0][column]
 

@@ -41,7 +41,7 @@ def share_places(result: CohortComparison, shares: pd.Series) -> tuple[Scale, np
 
 
 def slices(result: CohortComparison) -> list[tuple[str, str]]:
-    """Return pairs of the columns of numbers: first those of the first rule, then by how the witness follows them."""
+    """Return pairs of the columns of numbers: first the first rule's, then those that predict the witness best."""
     numbers, witness = result.preview.values.select_dtypes("number"), pd.Series(result.kernels["anisotropic"].witness)
     followed = {
         name: witness.groupby(np.ceil(_BINS * column.rank(pct=True))).transform("mean").var()
@@ -208,7 +208,7 @@ def _shares(panel: Panel, result: CohortComparison, shares: pd.Series, title: st
 
 
 def _subject_dots(panel: Panel, result: CohortComparison, places: np.ndarray) -> None:
-    """A line joins an individual's samples, in the order of the groups."""
+    """Draw a dot a sample. A line joins an individual's samples, in the order of the groups."""
     subjects, colours = result.subjects, group_colours(result)
     order = subjects["sample"].map(list(colours).index).to_numpy(int)
     for rows in subjects.groupby(result.individuals).indices.values():

@@ -36,7 +36,7 @@ def nouns(result: CohortComparison) -> Nouns:
 
 
 def named(result: CohortComparison) -> CohortComparison:
-    """Return the result with the words that the shared parts of a report look for among its settings."""
+    """Return the result with `names` and `noun` in its settings, where the shared parts of a report read them."""
     return replace(result, settings={"names": list(result.levels), "noun": nouns(result).cell} | result.settings)
 
 
@@ -227,7 +227,7 @@ def methods(result: CohortComparison) -> str:
 
 
 def _matched(result: CohortComparison) -> bool:
-    """Whether there are pairs, which for all we know are of two subjects."""
+    """Whether there are pairs of different subjects, judging by the name of their column."""
     return bool(result.subjects["pair"].notna().any()) and not _PEOPLE.search(str(result.settings.get("pair")))
 
 

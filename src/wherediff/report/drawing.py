@@ -15,7 +15,7 @@ from wherediff.report.text import printable, shortened
 SOFT, FAINT, GRID = "#566270", "#c9cfd6", "#edf0f3"
 #: About the width of a letter of the usual size.
 LETTER = 6.4
-#: The colours at -1 and at 1: of which side has more, and of a marker's level, which says nothing of the sides.
+#: The colours at -1 and at 1. SIDES shows whether x or y has more, and LEVELS whether a marker is low or high.
 SIDES, LEVELS = (X_COLOUR, Y_COLOUR), ("#1b7837", "#762a83")
 
 
@@ -113,7 +113,7 @@ class Panel:
         drawing.text(self.left - min(10 + LETTER * widest, 46), y, labels[1], turn=-90, most=int(self.height / 5))
 
     def dots(self, places: np.ndarray, colour: str, size: float = 3, opacity: float = 0.7) -> None:
-        """Many small dots are one path, which keeps a file small."""
+        """Draw many small dots as one path, which keeps the file small."""
         places = places[np.isfinite(places).all(axis=1)]
         if path := "".join(f"M{x:.1f} {y:.1f}h.1" for x, y in zip(*self.at(*places.T), strict=True)):
             self.drawing.add("path", d=path, stroke=colour, stroke_width=size, stroke_linecap="round", opacity=opacity)

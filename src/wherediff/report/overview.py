@@ -130,5 +130,5 @@ def _shares(axes: Axes, result: Located, region: Region) -> None:
 
 
 def _plain(text: str, most: int = 40) -> str:
-    """A dollar sign would start a formula."""
+    """Return text that is safe for matplotlib, to which a dollar sign starts a formula."""
     return shortened(printable(text), most).replace("$", r"\$")

@@ -138,7 +138,7 @@ def _interval(ends: list[float]) -> str:
 
 
 def _rule_numbers(result: Located, row: Any, names: dict[str, str], side: str) -> str:
-    """Say what a reader will count who applies the rule. Only two plain samples have a ratio of plain counts."""
+    """Say how many rows of each side the rule selects and, for two unweighted samples, the ratio of their shares."""
     if not row.query:
         return ""
     counts = {"x": row.rule_n_x, "y": row.rule_n_y}

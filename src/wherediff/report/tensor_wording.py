@@ -65,7 +65,7 @@ def gist(result: TensorComparison) -> str:
 
 
 def regions(result: TensorComparison) -> list[Region]:
-    """A shift of diffusivity is given as a share of all files' mean in the region, which needs no unit."""
+    """Return the regions as text. A shift of diffusivity is a share of its mean there, which needs no unit."""
     usual = result.measures.groupby("region")["md"].mean()
     return [
         Region(
@@ -158,7 +158,7 @@ def _sides(result: TensorComparison, contrast: str) -> list[str]:
 
 
 def _shift(value: float, form: str) -> str:
-    """A result from format 1 has no shifts."""
+    """Format a shift, which is NaN in a result from format 1."""
     return _signs(f"{value:+z{form}}") if np.isfinite(value) else "unknown"
 
 

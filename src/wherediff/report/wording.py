@@ -24,7 +24,7 @@ def pvalue(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Format a share, with enough digits that only 0 reads as 0% and only 1 as 100%."""
     share = min(max(0, round(share, 12)), 1)  # a ratio of sums can pass either end by rounding
     digits = 0 if share in (0, 1) else max(0, 1 - math.floor(math.log10(100 * min(share, 10 * (1 - share)))))
     return f"{share:.{min(digits, 6)}%}"

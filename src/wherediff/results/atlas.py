@@ -49,7 +49,7 @@ class Atlas:
         return self.transform.values(normalised(table, set(table.columns) - numbers))
 
     def locate(self, values: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
-        """Return the region of each row of `values`, or -1. A caller that has their `points` can spare the work."""
+        """Return the region of each row of `values`, or -1. `points` are their coordinates, if already known."""
         if points is None:
             needed = any(area.tiles is not None or area.planes is not None for area in self.areas)
             points = self.transform.points(values) if needed else values
@@ -65,7 +65,7 @@ class Atlas:
         return region
 
     def _tiles(self, mosaic: Mosaic, values: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """A third level of a column that had two is on neither side of it, and so in no tile."""
+        """Return each row's tile. A new level in a column of two levels has no coordinate, so its row gets -1."""
         nearest = search(mosaic.centres, points if mosaic.basis is None else points @ mosaic.basis, 1)[0][:, 0]
         used = np.unique(self.transform.axes[slice(None) if mosaic.basis is None else mosaic.basis.any(axis=1)])
         two_way = [index for index in used if len(self.transform.features[index].levels) == 2]

@@ -100,14 +100,14 @@ class Located(Tested):
 
     @property
     def _has_fixed_scale(self) -> bool:
-        """Measured cells keep their scale. Other rows may drift as far as they like."""
+        """Whether new rows on another scale are a mistake, as in cytometry, and not drift."""
         return bool(self.settings.get("treatment"))
 
     def gate(self, *, fail_above: float | None = None, fail_share: float | None = None) -> DriftCheck:
         """Check for drift. A column that changed always fails it.
 
-        With a limit, so does a test that could not have seen drift: one of too few units, or of a sample that a few
-        blocks have flooded.
+        With a limit, so does a test that could not have seen drift: because it has too few independent units, or
+        because a few blocks hold much of one sample.
 
         Parameters
         ----------

@@ -50,7 +50,7 @@ class Test:
 def run_test(space: Space, design: Design, settings: Settings) -> Test:
     """Compute every statistic under every resample, and pool them.
 
-    Of a cohort this is the scan alone. Its kernel statistic needs all the subjects' rows, and joins in later.
+    For a cohort this is the scan alone. Its other statistics need every subject's rows: see `cohort.conclusion`.
     """
     resamples = [contrast.resamples for contrast in design.contrasts]
     progress.info("Counting rows under %d resamples", resamples[0].count - 1)

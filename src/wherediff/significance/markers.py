@@ -118,7 +118,7 @@ class Means:
         return residuals / np.where(lengths > 1e-12 * np.abs(self.means).max(axis=0), lengths, np.inf)
 
     def _contrasts(self, copies: slice) -> np.ndarray:
-        """A contrast that weights units with few cells heavily is noisier, so it is shrunk, as in Welch's test."""
+        """Return contrasts of length 1, or shorter where they rest on units with few cells, as in Welch's test."""
         contrasts = self.design.contrasts[..., copies]
         contrasts = contrasts - self._absent @ (self._absent.T @ contrasts)
         squares, usual = np.square(contrasts), self._noise.sum() / max(np.count_nonzero(self.sizes), 1)
@@ -139,7 +139,7 @@ class Means:
 
     @cached_property
     def _absent(self) -> np.ndarray:
-        """A covariate for each absent unit fits it exactly, which is to leave it out."""
+        """A basis with an indicator for each unit that has no cells. Projecting it out leaves those units out."""
         marks = np.equal.outer(np.arange(len(self.sizes)), np.flatnonzero(self.sizes == 0)).astype(float)
         marks = self.design.residuals(marks) if marks.size else marks
         marks = marks[:, np.linalg.norm(marks, axis=0) > 1e-6]
@@ -147,7 +147,7 @@ class Means:
 
 
 def _explained(design: SubjectDesign, correlations: np.ndarray) -> np.ndarray:
-    """Add up the squares over the questions, which of several groups gives the R² of an analysis of variance.
+    """Sum the squared correlations over the questions. For several groups this is an ANOVA's R².
 
     The largest alone would miss two groups that are high against two that are low.
     """
@@ -158,20 +158,20 @@ def _explained(design: SubjectDesign, correlations: np.ndarray) -> np.ndarray:
 
 
 def stepped_down(parts: Sequence[Sequence[Measures]], count: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return each block's p-values, adjusted for all measures, and the best score under each of `count` resamples.
+    """Return each subset's p-values, adjusted for all measures, and the best score under each of `count` resamples.
 
     This is the step-down maximum of Westfall and Young (1993). Each part has about an equal share of alpha, however
     many measures it has. Only the leading measures are stepped through, which bounds the memory.
     """
-    blocks = [(block, np.log(sum(len(each.observed) for each in part))) for part in parts for block in part]
-    starts = np.cumsum([0, *(len(block.observed) for block, _ in blocks)])
-    guide = np.concatenate([np.zeros(0), *(block.observed - penalty for block, penalty in blocks)])
+    subsets = [(subset, np.log(sum(len(each.observed) for each in part))) for part in parts for subset in part]
+    starts = np.cumsum([0, *(len(subset.observed) for subset, _ in subsets)])
+    guide = np.concatenate([np.zeros(0), *(subset.observed - penalty for subset, penalty in subsets)])
     leading = np.argsort(-guide, kind="stable")[: max(1, _VALUES_AT_ONCE // count)]
     step = np.full(len(guide), len(leading))
     step[leading] = np.arange(len(leading))
     scores, maxima = np.zeros(len(guide)), np.full((len(leading) + 1, count), -np.log(len(guide) + 1))
-    for (block, penalty), start in zip(blocks, starts, strict=False):
-        for some, ratios in block.resampled():
+    for (subset, penalty), start in zip(subsets, starts, strict=False):
+        for some, ratios in subset.resampled():
             own = start + np.arange(some.start, some.stop)
             scores[own], leads = ratios[:, 0] - penalty, step[own] < len(leading)
             maxima[step[own[leads]]] = ratios[leads] - penalty
@@ -181,4 +181,4 @@ def stepped_down(parts: Sequence[Sequence[Measures]], count: int) -> tuple[list[
     steps = [pvalues(scores[measure], null, FLOAT32_SLACK) for measure, null in zip(leading, maxima, strict=False)]
     adjusted = adjusted.clip(np.max(steps, initial=0))
     adjusted[leading] = np.maximum.accumulate(steps)
-    return np.split(adjusted, starts[1:-1])[: len(blocks)], maxima[0]
+    return np.split(adjusted, starts[1:-1])[: len(subsets)], maxima[0]

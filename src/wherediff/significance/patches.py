@@ -44,7 +44,7 @@ def patch_statistics(points: np.ndarray, resamples: Resamples) -> dict[str, dict
 
 
 def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each row's patch under k-means with ever more centres, adding each where it is missed most."""
+    """Yield each of `_PATCH_COUNTS` up to `most`, and each row's patch under bisecting k-means with so many."""
     sample = points[:_FIT_ROWS]
     centres = sample.mean(axis=0, keepdims=True)
     nearest, squares = (column[:, 0] for column in search(centres, sample, 1))
@@ -66,7 +66,7 @@ def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray
 
 
 def _moments(points: np.ndarray, resamples: Resamples, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return one patch's squared z: across its thinnest axis, of its size, and of its leading second moments."""
+    """Return one patch's squared z scores: of its mean along its thinnest axis, its size, and its covariances."""
     offsets = points[rows] - points[rows].mean(axis=0, dtype=float)
     variances, axes = np.linalg.eigh(offsets.T @ offsets / len(rows))
     wide = variances >= 1e-8 * variances[-1]

@@ -26,8 +26,8 @@ def pooled_pvalue(statistics: Sequence[np.ndarray], weights: Sequence[float]) ->
 def _minus_log_pvalues(values: np.ndarray) -> np.ndarray:
     """Return minus the log of each labelling's p-value, with an exponential tail beyond the third best.
 
-    Without the tail, the winners of all the statistics would tie, and no p-value could go below their number.
-    It starts at the third because, among all splits of equal samples, the winner ties with its mirror image.
+    By ranks alone, the best labellings of m statistics would tie, and the pooled p-value could not go below m / count.
+    The tail starts at the third because, among all splits of equal samples, the best ties with its mirror image.
     """
     minus_log = -np.log(pvalues(values, values, FLOAT32_SLACK))
     if len(values) < 4:

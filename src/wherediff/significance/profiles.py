@@ -1,4 +1,4 @@
-"""What follows from subjects' profiles: arrays of (subjects, references), each subject's mean kernel value at each."""
+"""Tests and maps of subjects by their profiles. A profile is a subject's mean kernel value at each reference."""
 
 from dataclasses import dataclass
 
@@ -67,7 +67,7 @@ def spectral_embedding(distances: np.ndarray, dimensions: int = 2) -> np.ndarray
     weights = subject_affinities(distances)
     root_degree = np.sqrt(weights.sum(axis=1))
     stationary = root_degree / np.linalg.norm(root_degree)
-    # Subtracting the constant mode is safe where dropping the top one is not: a far subject has eigenvalue 1 too.
+    # The constant mode is subtracted. Dropping the top eigenvector would not do: an isolated subject's has value 1 too.
     values, vectors = np.linalg.eigh(weights / np.outer(root_degree, root_degree) - np.outer(stationary, stationary))
     embedding = np.zeros((len(distances), dimensions))
     for axis, value, vector in zip(embedding.T, values[::-1], vectors.T[::-1], strict=False):

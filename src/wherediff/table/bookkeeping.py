@@ -1,4 +1,4 @@
-"""Columns that label rows rather than measure them. In doubt a column is compared, since a user sees that error."""
+"""Columns that label rows rather than measure them. A doubtful one is compared, since that mistake shows."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ _FILE_WORDS = {"file", "filename", "path", "filepath"}
 
 
 class Files(NamedTuple):
-    """The stretches of a table that were written apart: each one's row numbers, in its own order."""
+    """The rows of a table that came from each file, sample or subject, in the order in which they were written."""
 
     rows: Sequence[np.ndarray]
     are_subjects: bool = False
@@ -91,8 +91,8 @@ def joint_clocks(table: pd.DataFrame, files: Files) -> list[str]:
 
     Sorting a file makes only one measurement rise, but an instrument's clocks all do.
     """
-    probe = files.rows[0][:: len(files.rows[0]) // 100 + 1]
-    numbers = table.take(probe).select_dtypes("float")
+    spaced = files.rows[0][:: len(files.rows[0]) // 100 + 1]
+    numbers = table.take(spaced).select_dtypes("float")
     rising = numbers.columns[(np.diff(numbers.to_numpy(), axis=0) >= 0).all(axis=0)]
     found = [name for name in rising if all(_counts_up(table[name].to_numpy()[rows]) for rows in files.rows)]
     return found if len(found) > 1 else []
@@ -178,7 +178,7 @@ def _of_text(column: pd.Series, parts: Sequence[np.ndarray]) -> str | None:
 
 
 def _of_numbers(column: pd.Series, parts: Sequence[np.ndarray], are_subjects: bool) -> str | None:
-    """A measurement is never taken for bookkeeping only because the files are sorted by it."""
+    """Say what kind of label a column of numbers is, if any. Being sorted is not enough to make it one."""
     words = _words(column.name)
     if holds_times(column):
         return TIMESTAMP
@@ -212,7 +212,7 @@ def _of_whole_numbers(name: object, parts: Sequence[np.ndarray]) -> str | None:
     steps = [np.diff(np.sort(part)) for part in parts if len(part) > 1]
     span = max(part.max() for part in parts) - min(part.min() for part in parts)
     dense = span < 1.1 * len(pd.unique(np.concatenate(parts)))
-    # Two rows are always in even steps, so some must have more.
+    # Two rows alone are always evenly spaced, so a few more steps are needed.
     regular = sum(len(step) - 1 for step in steps) > 3 and all(np.mean(step == step.min()) > 0.9 for step in steps)
     return "a row number" if counter or dense or regular else None
 
@@ -222,7 +222,7 @@ def _in_order(values: np.ndarray) -> bool:
 
 
 def _at_an_even_pace(values: np.ndarray) -> bool:
-    """Events that arrive at random stray from a straight line by about 1 / sqrt(n) of their range."""
+    """Whether sorted values lie near a line. Random arrivals stray from it by about 1 / sqrt(n) of their range."""
     slack = max(0.1, 2 / np.sqrt(len(values))) if len(values) >= 100 else 0.1
     return bool(np.abs(values - np.linspace(values[0], values[-1], len(values))).max() <= slack * np.ptp(values))
 

@@ -33,7 +33,7 @@ def changes_table(changes: Iterable[Change] = ()) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Each row's group, and the block or subject with which chance would have moved it to another."""
+    """Each row's group, block and stratum, and the log chances of some patterns if the groups were permuted."""
 
     of_row: np.ndarray
     names: Sequence[str]
@@ -56,7 +56,7 @@ class Groups:
 
     @cached_property
     def unit(self) -> np.ndarray:
-        """Number what moves as one: a row, or a block's rows in one group."""
+        """Each row's unit, which a permutation moves whole: the row itself, or its block's rows in its group."""
         if self.blocks is None:
             return np.arange(len(self.of_row))
         return pd.factorize(self.blocks.astype(np.int64) * len(self.names) + self.of_row)[0]
@@ -69,18 +69,18 @@ class Groups:
         return int(rows.sum()) if self.blocks is None else len(pd.unique(self.unit[rows]))
 
     def log_choices(self, chosen: np.ndarray) -> float:
-        """Allow for the search over sets of groups."""
+        """Return the Bonferroni term for having picked this set of groups."""
         count = len(self.names)
         return float(_log_ways(count, chosen.sum()) + np.log(count - 1))
 
     def log_chance_within(self, marked: np.ndarray, chosen: np.ndarray) -> float:
-        """That the units with a marked row all fall in the chosen groups."""
+        """Return the log chance that the units with a marked row all fall in the chosen groups."""
         inside, count = chosen[self.of_row], self.units(marked)
         chance = _log_ways(self.units(inside), count) - _log_ways(self.unit.max() + 1, count)
         return max(self.log_choices(chosen) + chance, self.log_chance_of_split(np.ones(len(marked), bool), chosen))
 
     def log_chance_of_split(self, rows: np.ndarray, chosen: np.ndarray) -> float:
-        """That the units of these rows are dealt to the chosen groups and the rest in one given way."""
+        """Return the log chance of one given split of these rows' units between the chosen groups and the rest."""
         first = np.flatnonzero(rows)[np.unique(self.unit[rows], return_index=True)[1]]
         sets = np.zeros(len(first), np.int64) if self.strata is None else self.strata[first]
         if self.blocks is not None:  # a block that is in several groups stays among them
@@ -90,13 +90,13 @@ class Groups:
         return self.log_choices(chosen) - float(ways)
 
     def log_chance_unshared(self, codes: np.ndarray, chosen: np.ndarray) -> float:
-        """That no level is both in the chosen groups and in the rest. Units that share one must fall together."""
+        """Return the log chance that no level is both in the chosen groups and in the rest."""
         filled = codes >= 0
         first = np.unique(self.unit[filled], return_index=True)[1]
         sizes = np.bincount(connected(self.unit[filled], codes[filled])[first])
         n, m = len(first), int(chosen[self.of_row[filled]][first].sum())
         log_p, log_q = np.log([m / n, 1 - m / n])
-        # Deal the units by coin, and condition on the number that each side gets.
+        # Units that share a level must fall on one side. Assign each by a coin, and condition on the sides' sizes.
         chance = np.logaddexp(sizes * log_p, sizes * log_q).sum() - (_log_ways(n, m) + m * log_p + (n - m) * log_q)
         return max(self.log_choices(chosen) + chance, self.log_chance_of_split(filled, chosen))
 
@@ -146,7 +146,7 @@ def separated(column: pd.Series, groups: Groups, chance: float) -> Change | None
 
 
 def collapsed(column: pd.Series, groups: Groups) -> tuple[np.ndarray, str]:
-    """Return the groups in which most rows hold one value, or none, that is rare in the rest; and what that is."""
+    """Return the groups whose rows mostly hold one value or gap that is rare in the other groups, and that value."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     commonest = np.bincount(codes).argmax()
     holds, sizes = codes == commonest, np.bincount(groups.of_row)
@@ -158,7 +158,7 @@ def collapsed(column: pd.Series, groups: Groups) -> tuple[np.ndarray, str]:
 
 
 def _split(overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return two sets of groups that do not overlap: all of them or, if few pairs overlap, the first and some."""
+    """Return two sets of groups that do not overlap. They hold all the groups, unless few pairs overlap anyway."""
     linked = overlap[0]
     while not np.array_equal(linked, wider := overlap[linked].any(axis=0)):
         linked = wider

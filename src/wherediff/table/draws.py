@@ -1,4 +1,4 @@
-"""An equal draw of rows from every subject. All that the subjects share is learnt from it."""
+"""An equal draw of rows from every subject. The cohort's plan is fitted to it."""
 
 from collections.abc import Sequence
 

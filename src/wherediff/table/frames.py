@@ -147,16 +147,16 @@ def kind_of(column: pd.Series) -> str | None:
     """Say what a user's column holds, from some of its values, or None if it is empty."""
     if column.dtype.kind in "iufb":
         return "numbers" if column.notna().any() else None
-    probe = column.dropna()
-    probe = probe.iloc[:: len(probe) // 1000 + 1].reset_index(drop=True)
-    if probe.empty:
+    spaced = column.dropna()
+    spaced = spaced.iloc[:: len(spaced) // 1000 + 1].reset_index(drop=True)
+    if spaced.empty:
         return None
-    if _holds_lists(probe):
-        return f"lists of {len(probe[0])}"
-    if probe.dtype.kind == "m" or types.infer_dtype(probe) in ("timedelta", "boolean"):
+    if _holds_lists(spaced):
+        return f"lists of {len(spaced[0])}"
+    if spaced.dtype.kind == "m" or types.infer_dtype(spaced) in ("timedelta", "boolean"):
         return "numbers"
-    text = categorical(probe)
-    if look_like_dates(text.cat.categories) or isinstance(probe.dtype, pd.PeriodDtype):
+    text = categorical(spaced)
+    if look_like_dates(text.cat.categories) or isinstance(spaced.dtype, pd.PeriodDtype):
         return "dates"
     numerals = pd.to_numeric(text.cat.categories, errors="coerce").notna() | text.cat.categories.isin(["True", "False"])
     return "numbers" if numerals[text.cat.codes].mean() >= 0.8 else "text"

@@ -1,4 +1,4 @@
-"""Pre-gates: conditions on rows, spelt as the rules of regions are."""
+"""The conditions of the keep option, which cytometry calls gates. They are spelt as the rules of regions are."""
 
 import operator
 import re
@@ -47,7 +47,7 @@ class Gate(NamedTuple):
     def passed(self, values: pd.Series, *, all_rows: bool = True) -> np.ndarray:
         """Return which values meet the condition. A missing one never does.
 
-        A category that none of `all_rows` has is a slip of the pen. One subject's rows may well lack it.
+        If these are `all_rows`, a category that none has is refused as a typo. One subject's rows may lack it.
         """
         if values.dtype.kind not in "iufM":
             values = _comparable(values, self)
@@ -69,7 +69,7 @@ class Gate(NamedTuple):
 
 
 def _comparable(values: pd.Series, gate: Gate) -> pd.Series:
-    """Text is tested as text, unless it is numbers or dates that are held against a bound."""
+    """Return text as categories or, for < and >, as the numbers or dates that it spells."""
     text = categorical(values)
     if gate.sign[0] not in "<>":
         return text

@@ -86,7 +86,7 @@ class Inputs:
 
 
 def _pair(x: Any, y: Any, names: Sequence[str]) -> list[pd.DataFrame]:
-    """Columns without names take those of the other table."""
+    """Return both tables as DataFrames. Columns without names take those of the other table."""
     if is_named(y) and not is_named(x):
         return _pair(y, x, names[::-1])[::-1]
     first = as_table(x, names[0])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 #: Counts are scaled to this total in each cell, as is usual for single cells.
 LIBRARY_SIZE = 10_000
-#: A category stands among the markers by so many of its commonest levels.
+#: A column of categories becomes a marker for each of its commonest levels, up to this many.
 _MOST_LEVELS = 100
 _VALUES_AT_ONCE = 1 << 22
 
@@ -71,7 +71,7 @@ class Markers:
         return bool(values.size and values.min() >= 0 and values.max() > 1 and np.all(values == np.floor(values)))
 
     def normalised(self) -> "Markers":
-        """Deeper sequencing of one group would otherwise raise every gene."""
+        """Return counts scaled by each cell's total, or deeper sequencing of one group would raise every gene."""
         return Markers(self.matrix, self.names, self.levels, np.asarray(self.matrix.sum(axis=1), float).clip(1))
 
     def take(self, rows: np.ndarray) -> "Markers":

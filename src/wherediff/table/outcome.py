@@ -66,7 +66,7 @@ def level_names(column: str, levels: Sequence[str], names: Sequence[str] | None 
 
 
 def _groups(group: pd.Series) -> pd.Series:
-    """Levels are in a categorical's own order, or by size if they are numbers, or else by the alphabet."""
+    """Return a categorical, ordered as the column already is, or by size for numbers, or else alphabetically."""
     outcome = categorical(group)
     levels = outcome.cat.categories
     if getattr(group.dtype, "ordered", False):
@@ -102,7 +102,7 @@ def _number(group: pd.Series) -> pd.Series:
 
 
 def _windows(group: pd.Series, every: str) -> pd.Series:
-    """Days and weeks are those of the column's own time zone."""
+    """Return each row's window of time, in the column's own time zone."""
     local = group.dt.tz_localize(None) if isinstance(group.dtype, pd.DatetimeTZDtype) else group
     times = as_times(typed(local))
     if times is None:

@@ -20,10 +20,10 @@ _SURE_DIGITS = 10
 def coarsest_precision(table: pd.DataFrame, groups: Sequence[np.ndarray]) -> dict[str, Precision]:
     """Return the precision to round to, for the columns in which the groups of rows differ in it."""
     numbers = table.select_dtypes("float")
-    probes = [numbers.take(rows[:: len(rows) // 1000 + 1]).to_numpy() for rows in groups]
+    spaced = [numbers.take(rows[:: len(rows) // 1000 + 1]).to_numpy() for rows in groups]
     found = {}
     for index, name in enumerate(numbers.columns):
-        samples = [probe[:, index] for probe in probes]
+        samples = [each[:, index] for each in spaced]
         samples = [values for sample in samples if len(values := sample[np.isfinite(sample)])]
         if len(samples) > 1 and (precision := _coarsest(samples) or _alike_but_for_last_digits(samples)):
             found[name] = precision
@@ -47,7 +47,7 @@ def _coarsest(samples: Sequence[np.ndarray]) -> Precision | None:
     places, digits, single = _ALL_PLACES, _ALL_DIGITS, any(each[2] for each in own)
     for values, (its_places, its_digits, _) in zip(distinct, own, strict=True):
         harmless = its_places >= _HARMLESS_PLACES
-        # A few finer values among whole ones are something new, not a finer way to write the same.
+        # A few fractions among whole numbers are a real difference. Only many of them show a change of format.
         finer = max(np.mean(~_close(sample, _rounded(sample, its_places, its_digits), 1e-7)) for sample in samples)
         if harmless or (len(values) >= _FEWEST_VALUES and finer > 0.4):
             places, digits = min(places, its_places), min(digits, its_digits)
@@ -63,7 +63,7 @@ def _coarsest(samples: Sequence[np.ndarray]) -> Precision | None:
 
 
 def _alike_but_for_last_digits(samples: Sequence[np.ndarray]) -> Precision | None:
-    """Round if that joins values of different samples, and none of the same."""
+    """Return `_SURE_DIGITS` if rounding to them makes values equal across samples, but none within a sample."""
     distinct = [pd.unique(sample[sample != np.rint(sample)])[:100] for sample in samples]
     rounded = [pd.unique(_rounded(values, _ALL_PLACES, _SURE_DIGITS)) for values in distinct]
     joined = len(pd.unique(np.concatenate(rounded))) < len(pd.unique(np.concatenate(distinct)))

@@ -20,13 +20,13 @@ from wherediff.table.outcome import outcome_of
 from wherediff.table.roles import Roles, as_names
 from wherediff.table.subjects import MAX_SUBJECTS, Subjects, map_columns, without_outcome
 
-#: A sample with fewer rows, and under this share of the median sample's, is a slip or has failed. It is no subject.
+#: A sample with fewer rows, and under this share of the median sample's, is left out as a typo or a failure.
 _FEWEST_ROWS, _LEAST_SHARE = 10, 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableSubjects(Subjects):
-    """Subjects whose `samples` are the positions of their rows in one table, of whose frame they take `taken`."""
+    """Subjects in one table. `samples` are the positions of their rows, and `taken` the columns of its frame to use."""
 
     whole: LongTable
     taken: list[str]
@@ -66,7 +66,7 @@ class TableSubjects(Subjects):
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class CutTable:
     """A table's subjects, with each sample's outcome and other `facts`, and the rows and subjects that have none."""
 
     subjects: TableSubjects
@@ -75,7 +75,7 @@ class Samples:
     left_out: list[LeftOut]
 
 
-def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str | None) -> Samples:
+def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str | None) -> CutTable:
     """Cut a table by its groups and by `who`, which has the columns of "subject" or "pairs", and of any "strata"."""
     group = table.column("groups", str(roles.group))
     labels = {option: categorical(table.column(option, name)) for option, name in who.items()}
@@ -120,7 +120,7 @@ def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str 
         facts["adjust"] = pd.concat([_one_a_sample(column, rows, ids) for column in covariates], axis=1)
     design = {str(column.name) for column in (group, *labels.values(), *covariates)}
     subjects = _subjects(table, rows, ids, roles, design, within)
-    return Samples(subjects, sheet["group"], facts, [entry for entry in left_out if entry.rows])
+    return CutTable(subjects, sheet["group"], facts, [entry for entry in left_out if entry.rows])
 
 
 def _ids(sheet: pd.DataFrame) -> list[str]:

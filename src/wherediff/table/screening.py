@@ -42,7 +42,7 @@ class Screening:
     ) -> None:
         """Judge a normalised table's columns. The `trusted` are compared unless they hold one value or none.
 
-        Bookkeeping is judged on the rows as they were `written`, which by default are the table's, a file a group.
+        Clocks and counters show only in the rows' original order. `written` has such rows, if `table` is shuffled.
         """
         chance = NEGLIGIBLE / max(1, table.shape[1])
         ordered, files = written or (table, Files(groups.rows))
@@ -89,8 +89,8 @@ class Screening:
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the columns that may tie rows together: identifiers as categoricals, and times as numbers.
 
-        Besides the bookkeeping, these may be columns that changed, those that the user set `aside`, and the `doubtful`
-        ones, which are compared though nobody asked for them.
+        They are sought among the bookkeeping, the changed columns, those that the user set `aside`, and the
+        `doubtful`: compared columns that the user did not name.
         """
         others = [table[name] for name, _, _ in self.changes if name in table]
         others += [_as_labels(aside[name]) for name in aside if names_a_label(name) or aside[name].dtype.kind == "M"]
@@ -141,7 +141,7 @@ def _says_nothing(column: pd.Series) -> str | None:
 
 def _collapse(column: pd.Series, groups: Groups) -> Change | None:
     """Find a column that labels the rows of some groups, and is mostly one value in the others."""
-    # Only a column that is bookkeeping in some group is worth the count of its values.
+    # Counting a column's values is slow, so first see whether it labels the rows of the first or the last group.
     ends = (groups.rows[0], groups.rows[-1])
     if not any(bookkeeping(column, Files([rows])) for rows in ends):
         return None

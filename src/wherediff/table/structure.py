@@ -20,7 +20,7 @@ _FEWEST_MERGED_BLOCKS = 8
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """For each row that is kept. See `Table`."""
+    """The attributes of `Table` with these names, with a value for each row that is kept."""
 
     blocks: np.ndarray | None
     block_times: np.ndarray | None
@@ -40,7 +40,7 @@ def values_of(stack: pd.DataFrame, given: Any, option: str) -> pd.Series:
 
 
 def structure_of(stack: pd.DataFrame, outcome: pd.Series, roles: Roles, selection: Selection) -> Structure:
-    """Read the three options, and take out of `selection` the rows that they leave nothing to compare with."""
+    """Read blocks, strata and weights. Rows that lack one, or whose stratum has one group, leave `selection`."""
     weights = None if roles.weights is None else _weights(values_of(stack, roles.weights, "weights"), selection)
     given: list[Any] = roles.named("blocks") or (
         [] if roles.blocks is None or roles.blocks is False else [roles.blocks]
@@ -86,7 +86,7 @@ def _times(column: pd.Series) -> np.ndarray | None:
 
 
 def merged(labels: dict[str, np.ndarray]) -> np.ndarray:
-    """Rows that share a value of any column are one block. Where one column nests in another, that is the coarser."""
+    """Return blocks of the rows that share a value of any column. Nested columns give the coarsest one's blocks."""
     blocks, *others = labels.values()
     for codes in others:
         blocks = connected(blocks, codes)

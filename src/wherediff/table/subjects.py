@@ -84,7 +84,7 @@ class Subjects:
 
     @cached_property
     def compared(self) -> list[str]:
-        """Types and maps are made from the other columns, so they are compared only if there is nothing else."""
+        """The columns to compare. Types and maps derive from the others, so they count only if there is no other."""
         named = [readers.find_column(self._first_columns, name) for name in self._not_excluded(self.columns or ())]
         if self.type_column in named:
             raise InputError(f"{self.type_column!r} is given to the within option, so it cannot also be compared")

@@ -76,7 +76,7 @@ class Channel:
 
 
 def _size(word: str) -> float:
-    """Exporters write NA for a range that they do not know."""
+    """Return a channel's range, or 0 for a word such as NA."""
     return float(word) if re.fullmatch(r"[\d.]+([eE]\+?\d{1,2})?", word) else 0.0
 
 

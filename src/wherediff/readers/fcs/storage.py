@@ -42,7 +42,7 @@ class Storage:
         self._start = self._data_start(header_span)
 
     def _check_further_data(self, file: BinaryIO) -> list[str]:
-        """An LMD file holds the same events twice: as FCS 2.0, and then at full resolution as FCS 3."""
+        """Refuse several data sets, except in an LMD file: it has the same events as FCS 2.0 and again as FCS 3."""
         following = int(self.keywords.get("nextdata") or 0)
         if not following:
             return []
@@ -131,7 +131,7 @@ def _segment(file: BinaryIO, start: int, stop: int) -> bytes:
 
 
 def _keywords(segment: bytes) -> dict[str, str]:
-    """A doubled delimiter stands for itself within a value. After a keyword, it encloses an empty value."""
+    """Parse a text segment. A doubled delimiter is a literal one in a value, and an empty value after a keyword."""
     delimiter = segment[:1]
     pair = rb"([^D]++)D((?:[^D]|DD)*+)(?:D|\Z)|[^D]+".replace(b"D", b"\\x%02x" % segment[0])
     # The last alternative takes any padding in one step.
