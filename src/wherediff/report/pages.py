@@ -178,7 +178,7 @@ def _numeric(preview: Preview, columns: Sequence[str]) -> list[str]:
     return [column for column in columns if column in numeric]
 
 
-def _cell(value: Any) -> str:
+def _entry(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else shortened(str(value), 300)
 
 
@@ -190,11 +190,10 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
-    environment.globals.update(
-        wording=wording, shifts=shifts, no_rule=NO_RULE, cell=_cell, style=style, isfinite=math.isfinite
-    )
+    environment.globals.update(wording=wording, shifts=shifts, no_rule=NO_RULE, style=style, isfinite=math.isfinite)
     environment.filters.update(
         shortened=shortened,
+        entry=_entry,
         at=lambda place: f"{place:.2%}",
         number="{:,}".format,
         **{name: getattr(wording, name) for name in ("bits", "counted", "percent", "pvalue", "ratio")},
