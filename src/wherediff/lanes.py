@@ -6,6 +6,7 @@ blocking nor the filtered appends that a neighbour search lives on. A mask is an
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,15 @@ _PART = 16
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, width: int) -> None:
+        super().__init__(f"{width} lanes")
+        self.width = width
 
 
-_lanes = _Lanes("lanes")
-extending.register_model(_Lanes)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR))
+_lanes, _eight = _Lanes(LANES), _Lanes(8)
+extending.register_model(_Lanes)(
+    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, ir.VectorType(_FLOAT, kind.width))
+)
 # Callers leave out the first argument of an intrinsic, which type checkers cannot follow.
 intrinsic: Callable[..., Any] = extending.intrinsic
 
@@ -55,10 +60,11 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) 
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
         operands: list[ir.Value] = []
+        width = returns.width if isinstance(returns, _Lanes) else LANES
         for position, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(kind, types.Float):
                 single = context.cast(builder, value, kind, types.float32)
-                value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * LANES)
+                value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * width)
             elif isinstance(kind, types.Integer):
                 value = context.cast(builder, value, kind, types.int64)
             elif isinstance(kind, types.BaseAnonymousTuple):
@@ -74,12 +80,16 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) 
     return returns(*kinds), generate
 
 
+def _load(width: int, builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
+    return builder.load(builder.bitcast(address, ir.VectorType(_FLOAT, width).as_pointer()), align=4)
+
+
 def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
 
 
 def _fused(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
-    return _call(builder, "llvm.fmuladd.v64f32", _VECTOR, a, b, total)
+    return _call(builder, f"llvm.fmuladd.v{total.type.count}f32", total.type, a, b, total)
 
 
 def _append_by_compressing(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, mask: ir.Value) -> None:
@@ -102,6 +112,18 @@ def _append_one_by_one(builder: ir.IRBuilder, address: ir.Value, vector: ir.Valu
         builder.store(builder.and_(bits, builder.sub(bits, _MASK(1))), left)
 
 
+def _add_bits(builder: ir.IRBuilder, address: ir.Value, mask: ir.Value) -> None:
+    counters = ir.VectorType(ir.IntType(8), LANES)
+    ones = builder.zext(builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES)), counters)
+    _store(builder, address, builder.add(builder.load(builder.bitcast(address, counters.as_pointer()), align=4), ones))
+
+
+@intrinsic
+def add_bits(_: Any, array: Any, index: Any, mask: Any) -> Any:
+    """Add a mask's bits to the 64 bytes that start at an index, the lowest bit to the first."""
+    return _operation(types.none, _add_bits, array, index, mask)
+
+
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
     """Return a number in every lane."""
@@ -111,7 +133,13 @@ def spread(_: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """Return the bits of the 64 four-byte items that start at an index, given as a tuple."""
-    return _operation(_lanes, lambda b, at: b.load(b.bitcast(at, _VECTOR.as_pointer()), align=4), array, index)
+    return _operation(_lanes, partial(_load, LANES), array, index)
+
+
+@intrinsic
+def load_eight(_: Any, array: Any, index: Any) -> Any:
+    """Return only 8 lanes, which `plus_product` and `store` take too."""
+    return _operation(_eight, partial(_load, 8), array, index)
 
 
 @intrinsic
@@ -144,7 +172,7 @@ def larger(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def plus_product(_: Any, total: Any, a: Any, b: Any) -> Any:
     """Return total + a * b."""
-    return _operation(_lanes, _fused, total, a, b)
+    return _operation(_eight if total == _eight else _lanes, _fused, total, a, b)
 
 
 @intrinsic

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from wherediff.design import Design
 from wherediff.field import Field, fit_field
 from wherediff.regions import Regions, find_regions
+from wherediff.runtime import together
 from wherediff.settings import Settings
 from wherediff.significance import Test, run_test
 from wherediff.space import Space, space_of
@@ -37,5 +38,9 @@ def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Te
 def analyse(table: Table, design: Design, settings: Settings) -> Analysis:
     space, test = examine(table, design, settings)
     field = fit_field(space, design, test, settings)
-    regions = find_regions(table, design, space, test, field)
+    # Describing regions is mostly Python's work and fitting ratios mostly not, so the two overlap well.
+    regions, _ = together(
+        lambda: find_regions(table, design, space, test, field),
+        lambda: None if design.subjects else field.ratios,  # a cohort seldom needs them
+    )
     return Analysis(table, design, space, test, field, regions)

@@ -7,12 +7,13 @@ inside each. That is why `threads` never changes a result.
 import logging
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from threading import Semaphore, Thread
+from typing import Any, NamedTuple, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
@@ -24,7 +25,13 @@ Output = TypeVar("Output")
 #: Long jobs announce each stage here at INFO level; the command shows them as progress.
 progress = logging.getLogger("wherediff.progress")
 
-_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+class _Threads(NamedTuple):
+    allowed: int
+    spare: Semaphore  # those that are not at work
+
+
+_threads: ContextVar[_Threads | None] = ContextVar("threads", default=None)
 #: No kernel is called from C, or has array expressions for numba to rewrite.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
@@ -71,28 +78,65 @@ def _native_pools(modules_loaded: int) -> ThreadpoolController:
 @contextmanager
 def use_threads(threads: int | None = None) -> Iterator[int]:
     """Set the threads that `in_parallel` uses; None keeps the enclosing choice. Public functions enter this."""
-    count = (_threads.get() or allowed_cores()) if threads is None else as_count(threads, "threads")
-    token = _threads.set(count)
+    chosen = _threads.get()
+    if threads is not None or chosen is None:
+        count = allowed_cores() if threads is None else as_count(threads, "threads")
+        chosen = _Threads(count, Semaphore(count - 1))
+    token = _threads.set(chosen)
     try:
         with _native_pools(len(sys.modules)).limit(limits=1):
-            yield count
+            yield chosen.allowed
     finally:
         _threads.reset(token)
 
 
 def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-    """Return `work(item)` for each item, in order. Calls nested inside `work` stay on their thread."""
-    items = list(items)
+    """Return `work(item)` for each item, in order, or raise the error of the first that fails.
 
-    def alone(item: Item) -> Output:
-        with use_threads(1):
-            return work(item)
+    The caller works through the items, and is joined by any thread that is spare or becomes so. So calls may nest:
+    when one item outlasts the others, its own calls get the idle threads.
+    """
+    waiting = deque(enumerate(items))
+    outputs: list[Any] = [None] * len(waiting)
+    errors: dict[int, BaseException] = {}
+    helpers: list[Thread] = []
 
-    with use_threads() as threads:
-        if threads == 1 or len(items) < 2:
-            return [work(item) for item in items]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(alone, items))
+    def serve(spare: Semaphore) -> None:
+        while not errors:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            if waiting and spare.acquire(blocking=False):
+                helper = Thread(target=copy_context().run, args=(help_out, spare))
+                helper.start()
+                helpers.append(helper)
+            try:
+                outputs[place] = work(item)
+            except BaseException as error:
+                errors[place] = error
+
+    def help_out(spare: Semaphore) -> None:
+        with use_threads():  # OpenMP keeps its limit by thread
+            serve(spare)
+        spare.release()
+
+    with use_threads():
+        spare = cast(_Threads, _threads.get()).spare
+        serve(spare)
+        if helpers:
+            spare.release()
+            for helper in helpers:
+                helper.join()
+            spare.acquire()
+    if errors:
+        raise errors[min(errors)]
+    return outputs
+
+
+def together(*steps: Callable[[], Any]) -> list[Any]:
+    """Return the values of some steps that do not depend on one another."""
+    return in_parallel(lambda step: step(), steps)
 
 
 def pieces(stop: int, size: int, start: int = 0) -> list[slice]:

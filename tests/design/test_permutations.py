@@ -48,15 +48,18 @@ def test_sums_equal_their_definitions(design):
     expected = [features[~column].mean(axis=0) - features[column].mean(axis=0) for column in labels.T]
     np.testing.assert_allclose(permutations.mean_differences(features.__getitem__).T, expected, atol=1e-5)
     cell = np.arange(len(in_y)) % 4
-    expected = [(labels - labels.mean(axis=0))[cell == value].sum(axis=0) for value in range(4)]
-    np.testing.assert_allclose(permutations.excess(cell, 4), expected, atol=1e-5)
+    expected = [labels[cell == value].sum(axis=0) for value in range(4)]
+    np.testing.assert_array_equal(permutations.totals(cell, 4)[:, : permutations.count], expected)
+    np.testing.assert_allclose(permutations.means, labels.mean(axis=0), rtol=1e-6)
 
 
-def test_excess_counts_past_a_byte():
-    permutations = Permutations(np.arange(3000) < 2900, 20)
-    cell = (np.arange(3000) >= 2000).astype(int)
-    expected = permutations.labels()[:2000].sum(axis=0) - 2000 * 29 / 30
-    np.testing.assert_allclose(permutations.excess(cell, 2), [expected, -expected], atol=1e-3)
+@pytest.mark.parametrize("size", [254, 255, 256, 510, 511, 2000])
+@pytest.mark.parametrize("n_resamples", [20, 63, 64, 200])
+def test_totals_count_past_a_byte(size, n_resamples):
+    permutations = Permutations(np.arange(size + 100) < size + 98, n_resamples)
+    labels, tile = permutations.labels().astype(int), (np.arange(size + 100) >= size).astype(int)
+    expected = [labels[:size].sum(axis=0), labels[size:].sum(axis=0)]
+    np.testing.assert_array_equal(permutations.totals(tile, 2)[:, : n_resamples + 1], expected)
 
 
 def test_random_splits_are_uniform():

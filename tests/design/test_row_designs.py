@@ -116,7 +116,8 @@ def test_the_matrix_equals_packed_bits(units):
     labels = permutations.labels()[: units or 2000]
     matrix = ContrastMatrix.of(labels, units and block, 1, 0)
     tile, features = rng.integers(50, size=2000), rng.normal(5, 1, (2000, 3))
-    np.testing.assert_allclose(matrix.excess(tile, 50), permutations.excess(tile, 50), atol=1e-3)
+    expected = permutations.totals(tile, 50)[:, : matrix.count] - np.outer(np.bincount(tile), permutations.means)
+    np.testing.assert_allclose(matrix.totals(tile, 50), expected, atol=1e-3)
     balance = permutations.n_x * permutations.n_y
     for among in (None, np.arange(300, 1500)):
         ours, theirs = (each.mean_differences(features.__getitem__, among) for each in (matrix, permutations))

@@ -26,7 +26,7 @@ class Total:
         return self.gains @ inside
 
     def proposals(self, inside):
-        yield self.gains
+        yield self.gains.__getitem__
 
 
 @given(st.integers(0, 10_000), st.booleans())

@@ -48,5 +48,5 @@ def test_no_row_raises_its_own_height():
     rows = np.append(np.arange(4000), np.arange(2000))
     points, in_y = rng.normal(size=(4000, 12)).astype(np.float32)[rows], (rng.random(4000) < 0.5)[rows]
     terrain = Terrain(Graph.of(Tiling.of(points)), Labels.of(in_y, np.ones(6000), rows))
-    for smoothing in [*terrain.smoothings, *terrain.excesses(-1)]:
+    for smoothing in [*terrain.smoothings, *(each for each, _ in terrain.excesses(-1))]:
         assert abs(smoothing.held_out[in_y].mean() - smoothing.held_out[~in_y].mean()) < 0.006

@@ -62,7 +62,7 @@ def test_the_scan_equals_a_count_of_each_neighbourhood(design):
     in_y = group % 3 == 0 if design == "blocks" else rng.random(90) < 0.3
     options = {"rows": {}, "blocks": {"blocks": np.minimum(group, 28)}, "strata": {"strata": group % 2}}[design]
     permutations = Permutations(in_y, 40, **options)
-    scan = Scan(views_for(values), RowTally(permutations), 90)
+    scan = Scan.of(views_for(values), RowTally(permutations), 90)
 
     labels = permutations.labels().astype(float)
     best = np.zeros(3)
@@ -76,7 +76,7 @@ def test_the_scan_equals_a_count_of_each_neighbourhood(design):
         np.testing.assert_allclose(observed.z, z[:, 0], atol=2e-3)
         if observed.view.has_levels:
             np.testing.assert_allclose(scan.chi_squares[observed.view.features], np.square(z).sum(axis=0), atol=2e-2)
-        best[observed.view.kind] = max(best[observed.view.kind], scan.score(observed).max())
+        best[observed.view.kind] = max(best[observed.view.kind], observed.score.max())
     np.testing.assert_allclose(scan.best[:3, 0], best, atol=1e-4)
 
 
@@ -85,7 +85,7 @@ def test_the_observed_labelling_is_treated_like_any_other():
     in_y = np.arange(9) < 4
     first = Permutations(in_y)
     second = Permutations(first.labels()[:, 17])
-    statistics = [Scan(views_for(values), RowTally(each), 9).statistics for each in (first, second)]
+    statistics = [Scan.of(views_for(values), RowTally(each), 9).statistics for each in (first, second)]
     np.testing.assert_allclose(np.sort(statistics[0]), np.sort(statistics[1]), atol=1e-4)
     assert statistics[1][0] == pytest.approx(statistics[0][17], abs=1e-4)
 

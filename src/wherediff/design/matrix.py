@@ -52,7 +52,11 @@ class ContrastMatrix:
     def count(self) -> int:
         return self.values.shape[1]
 
-    def excess(self, tile: np.ndarray, n_tiles: int) -> np.ndarray:
+    @property
+    def means(self) -> np.ndarray:
+        return np.zeros(self.count, np.float32)
+
+    def totals(self, tile: np.ndarray, n_tiles: int) -> np.ndarray:
         """Return (n_tiles, count) float32: the sum of each column over each tile's rows."""
         units = len(self.values)
         if self.unit is not None and n_tiles * units <= 8 * len(tile):

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from wherediff.checks import InputError, as_count, group_codes
 from wherediff.design.units import Units, counterweighted
+from wherediff.lanes import LANES, add_bits
 from wherediff.lookup import as_words, weighted_sums
 from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.seeds import Rng, as_seed, stream
@@ -25,7 +26,7 @@ FLOAT32_SLACK = 1e-4
 FLOAT64_SLACK = 1e-11
 _LABELS_AT_ONCE = 1 << 20
 _SUMS_AT_ONCE = 1 << 24
-_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)).view(np.uint64)
+_FULL_BYTE = 255
 
 
 class Permutations:
@@ -55,6 +56,8 @@ class Permutations:
         The units that move (rows or blocks), less the strata and pairs that hold them.
     n_x, n_y
         (count,) Sample sizes. They vary between labellings when blocks differ in size.
+    means
+        (count,) The share of the rows that is in y.
     """
 
     least_spread = 0.0
@@ -88,7 +91,7 @@ class Permutations:
         self._mirrored = bool(np.all(2 * chosen == sizes))
         if self.exhaustive or labellings is not None:
             labels = _all_splits(observed, stratum) if labellings is None else labellings
-            self.count, self._bits = labels.shape[1], np.packbits(labels, axis=1)
+            self.count, self._bits = labels.shape[1], _packed(labels)
         else:
             self.count = n_resamples + 1
             self._bits = _random_splits(observed, stratum, sizes, chosen, self.count, stream(rng, "permutations"))
@@ -98,6 +101,7 @@ class Permutations:
             step = max(1, _LABELS_AT_ONCE // self.count)
             self.n_y[:] = sum(units.sizes[some] @ self._unpack(some) for some in pieces(len(observed), step))
         self.n_x = n - self.n_y
+        self.means = (self.n_y / n).astype(np.float32)
 
     @property
     def smallest_pvalue(self) -> float:
@@ -115,14 +119,17 @@ class Permutations:
         weights += (1 / self.n_x).astype(dtype)
         return weights
 
-    def excess(self, tile: np.ndarray, n_tiles: int) -> np.ndarray:
-        """Return (n_tiles, count) float32: the rows of each tile that a labelling puts in y, less their fair share."""
+    def totals(self, tile: np.ndarray, n_tiles: int) -> np.ndarray:
+        """Return the rows of each tile that each labelling puts in y, with spare columns after the last labelling.
+
+        They are bytes if every tile is small, since the scan of small tiles waits on memory, and otherwise float32.
+        """
         units = np.arange(len(tile)) if self._unit is None else self._unit
-        rates = (self.n_y / len(tile)).astype(np.float32)
-        totals, words = np.zeros((n_tiles, len(rates)), np.float32), np.zeros((n_tiles, self._bits.shape[1]), np.uint64)
-        scratch = words, words.view(np.uint8), np.zeros(n_tiles, np.int64)
-        _count_bits(self._bits, units, tile.astype(np.intp, copy=False), rates, _BITS_AS_BYTES, *scratch, totals)
-        return totals
+        counts = np.zeros((n_tiles, LANES * self._bits.shape[1]), np.uint8)
+        # Fresh zeros take no memory until they are written.
+        carried, pending = np.zeros(counts.shape, np.float32), np.zeros(n_tiles, np.int64)
+        overflowed = _count_bits(self._bits, units, tile.astype(np.intp, copy=False), counts, pending, carried)
+        return np.add(carried, counts, out=carried) if overflowed else counts
 
     def mean_differences(self, features: Callable[[slice], np.ndarray], among: np.ndarray | None = None) -> np.ndarray:
         """Return (m, count): the mean over x less the mean over y of m features, under each labelling.
@@ -152,7 +159,7 @@ class Permutations:
         return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))), np.zeros(()))
 
     def _unpack(self, units: slice | np.ndarray) -> np.ndarray:
-        return np.unpackbits(self._bits[units], axis=1, count=self.count)
+        return np.unpackbits(self._bits[units].view(np.uint8), axis=1, count=self.count, bitorder="little")
 
 
 def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:
@@ -263,6 +270,14 @@ def _all_splits(observed: np.ndarray, stratum: np.ndarray) -> np.ndarray:
     return labels
 
 
+def _packed(labels: np.ndarray) -> np.ndarray:
+    """Return 64 labellings to an integer, so that a million rows under 999 permutations take 128 MB."""
+    words = np.zeros((len(labels), -(-labels.shape[1] // LANES)), np.int64)
+    packed = np.packbits(labels, axis=1, bitorder="little")
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
+    return words
+
+
 def _random_splits(
     observed: np.ndarray,
     stratum: np.ndarray,
@@ -271,8 +286,7 @@ def _random_splits(
     count: int,
     generator: np.random.Generator,
 ) -> np.ndarray:
-    """Return labels packed eight to a byte, so that a million rows under 999 permutations take 125 MB."""
-    bits = np.empty((len(observed), -(-count // 8)), np.uint8)
+    bits = np.empty((len(observed), -(-count // LANES)), np.int64)
     order = np.argsort(stratum, kind="stable")
     stratum = stratum[order]
     left = np.cumsum(sizes)[stratum] - np.arange(len(order))
@@ -284,7 +298,7 @@ def _random_splits(
         labels = np.empty((len(units), len(wanted)), np.uint8)
         _select(draws, left[piece], quota[piece], wanted, labels)
         labels[:, 0] = observed[units]
-        bits[units] = np.packbits(labels, axis=1)
+        bits[units] = _packed(labels)
     return bits
 
 
@@ -304,28 +318,19 @@ def _select(draws: np.ndarray, left: np.ndarray, quota: np.ndarray, wanted: np.n
 
 @compiled
 def _count_bits(
-    bits: np.ndarray,
-    units: np.ndarray,
-    tile: np.ndarray,
-    rates: np.ndarray,
-    as_bytes: np.ndarray,
-    words: np.ndarray,
-    counts: np.ndarray,
-    pending: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Count in bytes, eight labellings to a 64-bit addition, and carry into floats before a byte overflows."""
-    for row in range(len(tile) + len(totals)):
-        at = tile[row] if row < len(tile) else row - len(tile)
-        if row < len(tile):
-            source, target = bits[units[row]], words[at]
-            for byte in range(len(source)):
-                target[byte] += as_bytes[source[byte]]
-            pending[at] += 1
-        if pending[at] == 255 or row >= len(tile):
-            size, count, total = np.float32(pending[at]), counts[at], totals[at]
-            for b in range(len(rates)):
-                total[b] += count[b] - size * rates[b]
+    bits: np.ndarray, units: np.ndarray, tile: np.ndarray, counts: np.ndarray, pending: np.ndarray, carried: np.ndarray
+) -> bool:
+    """Count in bytes, 64 labellings to an addition, and carry before a byte can overflow. Return whether any did."""
+    overflowed = False
+    for row in range(len(tile)):
+        at = tile[row]
+        if pending[at] == _FULL_BYTE:
+            count, total = counts[at], carried[at]
             for b in range(len(count)):
+                total[b] += count[b]
                 count[b] = 0
-            pending[at] = 0
+            pending[at], overflowed = 0, True
+        for word in range(bits.shape[1]):
+            add_bits(counts, (at, LANES * word), bits[units[row], word])
+        pending[at] += 1
+    return overflowed

@@ -19,8 +19,8 @@ WORTH_A_CONDITION = 0.04
 class Objective(Protocol):
     def score(self, inside: np.ndarray) -> float: ...
 
-    def proposals(self, inside: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield a gain for each row, such that a set with a larger total is likely to score better."""
+    def proposals(self, inside: np.ndarray) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
+        """Yield what gives the gains of some rows, such that a set with a larger total is likely to score better."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +49,15 @@ class Box:
     def has_levels(self, terms: Terms) -> bool:
         return not terms.ordered[list(self.masks)].all()
 
-    def members(self, terms: Terms) -> np.ndarray:
-        inside = np.ones(terms.bins.shape[1], bool)
+    def members(self, terms: Terms, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.misses(terms, rows) == 0
+
+    def misses(self, terms: Terms, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return how many of the conditions each row fails."""
+        missed = np.zeros(len(terms.bins[0][rows]), np.uint8)
         for term, mask in self.masks.items():
-            inside &= mask.take(terms.bins[term])
-        return inside
+            _count_misses(terms.bins[term][rows], mask, missed)
+        return missed
 
     def price(self, terms: Terms, cost: float, choice_cost: float) -> float:
         """Return `cost` for each plain condition, and `choice_cost` for each nat that names some levels."""
@@ -77,55 +81,44 @@ def climb(
 
     Only the `allowed` terms are added. Once the box holds rows that `admits` accepts, it keeps to such boxes.
     """
-    starts, ordered, costs = terms.starts, terms.ordered, cost * terms.prices
+    starts, ordered, costs, addable = terms.starts, terms.ordered, cost * terms.prices, allowed.tolist()
 
     def merit(box: Box) -> tuple[float, np.ndarray]:
-        inside = box.members(terms)
-        return objective.score(inside) - box.price(terms, cost, choice_cost), inside
+        missed = box.misses(terms)
+        return objective.score(missed == 0) - box.price(terms, cost, choice_cost), missed
 
-    best, inside = merit(box)
+    best, missed = merit(box)
     for _ in range(6 * MAX_TERMS):
+        inside = missed == 0
+        rows, near = np.flatnonzero(inside), np.flatnonzero(missed == 1)
         bounded = np.array(list(box.masks), np.intp)
-        movable = np.union1d(bounded, allowed) if len(bounded) < MAX_TERMS else bounded
+        movable = np.array(sorted({*box.masks, *(addable if len(bounded) < MAX_TERMS else ())}), np.intp)
         present = np.ones(terms.starts[-1], bool)
         for term, mask in box.masks.items():
             present[terms.starts[term] : terms.starts[term + 1]] = mask
         for gains in objective.proposals(inside):
-            sums, masks = _histograms(terms, movable, bounded, present, gains), np.empty_like(present)
+            # Each bin of each term adds up the gains of the rows that meet all the other terms' conditions.
+            sums, masks = np.zeros(len(present)), np.empty_like(present)
+            _add_by_bin(terms.bins, starts, bounded, near, gains(near), sums)
+            sums[present] = 0  # those rows miss another term's condition
+            _add_by_bin(terms.bins, starts, movable, rows, gains(rows), sums)
             scratch = np.empty(len(sums), np.intp), -sums
             term = _best_move(sums, starts, ordered, movable, present, costs, float(choice_cost), *scratch, masks)
             if term < 0:
                 continue
             outcome = merit(moved := box.bounded(term, masks[starts[term] : starts[term + 1]].copy()))
-            if outcome[0] > best + 1e-9 and (admits(outcome[1]) or not admits(inside)):
-                box, (best, inside) = moved, outcome
+            if outcome[0] > best + 1e-9 and (admits(outcome[1] == 0) or not admits(inside)):
+                box, (best, missed) = moved, outcome
                 break
         else:
             break
     return box
 
 
-def _histograms(
-    terms: Terms, movable: np.ndarray, bounded: np.ndarray, present: np.ndarray, gains: np.ndarray
-) -> np.ndarray:
-    """Add up the gains in each bin of each term, over the rows that meet all the other terms' conditions."""
-    sums, missed = np.zeros(terms.starts[-1]), (gains == 0) * np.uint8(2)
-    _count_misses(terms.bins, terms.starts, bounded, present, missed)
-    inside, near = np.flatnonzero(missed == 0), np.flatnonzero(missed == 1)
-    _add_by_bin(terms.bins, terms.starts, bounded, near, gains[near].astype(float, copy=False), sums)
-    sums[present] = 0  # those rows miss another term's condition
-    _add_by_bin(terms.bins, terms.starts, movable, inside, gains[inside].astype(float, copy=False), sums)
-    return sums
-
-
 @compiled
-def _count_misses(
-    bins: np.ndarray, starts: np.ndarray, bounded: np.ndarray, present: np.ndarray, missed: np.ndarray
-) -> None:
-    for term in bounded:
-        start = np.uint32(starts[term])
-        for row in range(len(missed)):
-            missed[row] += not present[start + bins[term, row]]
+def _count_misses(bins: np.ndarray, mask: np.ndarray, missed: np.ndarray) -> None:
+    for row in range(len(missed)):
+        missed[row] += not mask[bins[row]]
 
 
 @compiled

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from wherediff.field.boxes import Box
@@ -66,7 +67,7 @@ class Geometry:
             of_row = community[self.graph.tiling.of_row]
             joins = np.bincount(of_row, surplus, len(touch)) >= 0
             touch = touch & joins & joins[:, None]
-        return connected_components(touch, directed=False)[1][community]
+        return connected_components(sparse.csr_array(touch), directed=False)[1][community]
 
     @cached_property
     def _touching(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from wherediff.lanes import aligned, load_eight, plus_product, store
 from wherediff.runtime import compiled
 from wherediff.space.tiling import Tiling
 
@@ -51,11 +52,12 @@ class Graph:
 
     def diffuse(self, values: np.ndarray, steps: int) -> np.ndarray:
         """Return (tiles, c) values after some steps of the walk. There are at most 8 columns."""
-        padded = np.zeros((len(values), 8), np.float32)
+        padded, after = aligned((2, len(values), 8))
+        padded[:] = 0
         place, lists = self._local
         padded[place, : values.shape[1]] = values
-        after = np.empty_like(padded)
         for _ in range(steps):
+            after[:] = 0
             _step(*lists, padded, after)
             padded, after = after, padded
         return padded[place, : values.shape[1]]
@@ -69,12 +71,12 @@ class Graph:
 
     def communities(self) -> Iterator[np.ndarray]:
         """Yield each tile's community at ever coarser resolutions, by the Louvain method (Blondel et al. 2008)."""
-        count = len(self.neighbours)
-        community = np.arange(count)
+        community = np.arange(len(self.neighbours))
         for resolution in _RESOLUTIONS:
+            graph, merged = self.walk, community
             while True:
-                member = sparse.csr_array((np.ones(count, np.float32), (np.arange(count), community)))
-                merged = _moved((member.T @ self.walk @ member).tocsr(), np.arange(member.shape[1]), resolution)
+                graph = _contracted(graph, merged)
+                merged = _moved(graph, np.arange(graph.shape[0]), resolution)
                 community = merged[community]
                 if merged.max() + 1 == len(merged):
                     break
@@ -103,6 +105,14 @@ def touching(points: np.ndarray, community: np.ndarray) -> np.ndarray:
     lowest, shoulder = windows[..., 2:-2].min(axis=-1), np.minimum(windows[..., 0], windows[..., -1])
     # Both counts are taken at their least favourable, so that noise along an even curve is no valley.
     return np.asarray(alike | (lowest + np.sqrt(lowest) + 1 >= _VALLEY * (shoulder - 2 * np.sqrt(shoulder))))
+
+
+def _contracted(graph: sparse.csr_array, community: np.ndarray) -> sparse.csr_array:
+    """Return the graph whose nodes are the communities."""
+    if np.array_equal(community, nodes := np.arange(len(community))):
+        return graph
+    member = sparse.csr_array((np.ones(len(nodes), np.float32), (community, nodes)))
+    return member @ sparse.csr_array((graph.data, community[graph.indices], graph.indptr), member.shape[::-1])
 
 
 def _moved(graph: sparse.csr_array, community: np.ndarray, resolution: float) -> np.ndarray:
@@ -147,13 +157,10 @@ def _move(
             break
 
 
-@compiled(fastmath={"reassoc", "contract"})
+@compiled
 def _step(starts: np.ndarray, targets: np.ndarray, weights: np.ndarray, values: np.ndarray, after: np.ndarray) -> None:
     for node in range(len(values)):
-        a = b = c = d = e = f = g = h = np.float32(0)  # in registers, which an array's sums would not be
+        total = load_eight(after, (node, 0))
         for edge in range(starts[node], starts[node + 1]):
-            row, weight = values[targets[edge]], weights[edge]
-            a, b, c, d = a + weight * row[0], b + weight * row[1], c + weight * row[2], d + weight * row[3]
-            e, f, g, h = e + weight * row[4], f + weight * row[5], g + weight * row[6], h + weight * row[7]
-        row = after[node]
-        row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = a, b, c, d, e, f, g, h
+            total = plus_product(total, load_eight(values, (targets[edge], 0)), weights[edge])
+        store(after, (node, 0), total)

@@ -1,8 +1,8 @@
 """One contrast as the Field sees it: weighted labels, dealt into folds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -83,11 +83,28 @@ class Labels:
         """Return the share of that sample at the least fold change."""
         return float(expit(logit(self.pool(side)) + np.log(MIN_FOLD)))
 
+    @cached_property
+    def held(self) -> list[np.ndarray]:
+        """The rows of each fold."""
+        return [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)]
+
+    @cached_property
+    def slot(self) -> np.ndarray:
+        """Each row's fold and sample as one number."""
+        return 2 * self.fold + self.in_y
+
+    @cached_property
+    def factors(self) -> np.ndarray:
+        """(folds, slots) What leaves a fold out and keeps the pool's share of y. All are 0 if a sample is then gone."""
+        totals = np.bincount(self.slot, self.weight, 2 * FOLDS).reshape(FOLDS, 2)
+        others = 1 - np.eye(FOLDS)
+        kept = others @ totals / totals.sum(axis=0)
+        scales = kept.min(axis=1, keepdims=True) / kept.clip(1e-300)
+        return (others[:, :, None] * scales[:, None]).reshape(FOLDS, -1)
+
     def training(self, fold: int) -> np.ndarray:
-        """Return the weights without a fold, scaled to keep the pool's share of y. All are 0 if a sample is gone."""
-        weight = self.weight * (self.fold != fold)
-        kept = np.bincount(self.in_y, weight, 2) / np.bincount(self.in_y, self.weight, 2)
-        return weight * (kept.min() / kept.clip(1e-300))[self.in_y.astype(int)]
+        """Return the weights without a fold."""
+        return self.weight * self.factors[fold][self.slot]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +128,7 @@ class Excess:
     labels: Labels
     side: int
     own: np.ndarray
+    slot: np.ndarray
     weight: np.ndarray
     background: float
     floor: float
@@ -125,7 +143,8 @@ class Excess:
         own, pool, floor = labels.in_y == (side > 0), labels.pool(side), labels.floor(side)
         rest = labels.weight * (taken != -side)
         rate = rest @ own / max(rest.sum(), 1e-300)
-        return cls(labels, side, own, labels.weight * (taken == 0), float(np.clip(rate, pool, floor)), floor, floor)
+        background = float(np.clip(rate, pool, floor))
+        return cls(labels, side, own, labels.slot, labels.weight * (taken == 0), background, floor, floor)
 
     def like(self, seed: np.ndarray) -> "Excess":
         """Return the model for an outline of this seed.
@@ -141,16 +160,11 @@ class Excess:
     def hits(self) -> np.ndarray:
         return self.weight * self.own
 
-    @cached_property
-    def folds(self) -> list[tuple[np.ndarray, "Excess"]]:
-        """The rows of each fold, and the model without them."""
-        labels, free = self.labels, self.weight > 0
-        return [
-            (np.flatnonzero(labels.fold == k), replace(self, weight=labels.training(k) * free)) for k in range(FOLDS)
-        ]
+    def without(self, fold: int) -> "Excess":
+        return replace(self, weight=self.weight * self.labels.factors[fold][self.slot])
 
     def among(self, rows: np.ndarray | slice) -> "Excess":
-        return replace(self, own=self.own[rows], weight=self.weight[rows])
+        return replace(self, own=self.own[rows], slot=self.slot[rows], weight=self.weight[rows])
 
     def counts(self, inside: np.ndarray) -> tuple[float, float]:
         """Return the weight of a set of rows, and the part of it that is of the sample in excess."""
@@ -162,10 +176,10 @@ class Excess:
         size, hits = self.counts(inside)
         return max((hits + self.background) / (size + 1), self.least)
 
-    def gains(self, rate: float) -> np.ndarray:
+    def gains(self, rate: float, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the log-likelihood that each row gains by being inside, were this the share there."""
         miss = np.log((1 - rate) / (1 - self.background))
-        return miss * self.weight + (np.log(rate / self.background) - miss) * self.hits
+        return miss * self.weight[rows] + (np.log(rate / self.background) - miss) * self.hits[rows]
 
     def ratio(self, size: np.ndarray | float, hits: np.ndarray | float) -> np.ndarray:
         """Return the log-likelihood ratio of sets with these counts, at the likeliest share that is allowed."""
@@ -179,8 +193,8 @@ class Excess:
         size, hits = self.counts(inside)
         return hits > self.floor * size
 
-    def proposals(self, inside: np.ndarray) -> Iterator[np.ndarray]:
+    def proposals(self, inside: np.ndarray) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
         """Yield gains at the present share, then at twice the effect, which can leave a local optimum."""
         rate = self.rate(inside)
-        yield self.gains(rate)
-        yield self.gains(min(float(expit(2 * logit(rate) - logit(self.background))), 1 - 1e-9))
+        yield partial(self.gains, rate)
+        yield partial(self.gains, min(float(expit(2 * logit(rate) - logit(self.background))), 1 - 1e-9))

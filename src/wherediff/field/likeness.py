@@ -1,7 +1,7 @@
 """The short box that best tells some rows from the others."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -46,11 +46,11 @@ class Likeness:
         both, sizes = self._counts(inside)
         return math.log(2 * both / sizes)
 
-    def proposals(self, inside: np.ndarray) -> Iterator[np.ndarray]:
+    def proposals(self, inside: np.ndarray) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
         """Yield the score's gradient in each row, and then one that minds the unwanted rows more."""
         both, sizes = self._counts(inside)
-        for care in (1, 1.5):
-            yield self._wanted / both - self._weight * (care / sizes)
+        yield lambda rows: self._wanted[rows] / both - self._weight[rows] / sizes
+        yield lambda rows: self._wanted[rows] / both - self._weight[rows] * (1.5 / sizes)
 
     def _counts(self, inside: np.ndarray) -> tuple[float, float]:
         both = max(float(np.count_nonzero(inside & self._wanted)), 0.1)

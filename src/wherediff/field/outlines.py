@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from wherediff.field.geometry import WIDE, Geometry
-from wherediff.field.labels import Excess, Labels
+from wherediff.field.labels import FOLDS, Excess, Labels
 from wherediff.field.likeness import Likeness
 from wherediff.field.places import communities_apart, separate_parts, whole_populations
 from wherediff.field.seeds import Seed, Seeds
@@ -163,8 +163,9 @@ class Outliner:
             softmax(merits / (3 + 0.03 * abs(best.merit))) @ np.array([each.held_out for each in candidates]) * free
         )
         lifted = np.flatnonzero(chance > 0.01)
-        rates = np.array([rest.rate(chance * (chance > 0.5)) for _, rest in excess.folds])
-        share = excess.background + (rates[excess.labels.fold[lifted]] - excess.background) * chance[lifted]
+        chance, model = chance[lifted], excess.among(lifted)
+        rates = np.array([model.without(fold).rate(chance * (chance > 0.5)) for fold in range(FOLDS)])
+        share = excess.background + (rates[excess.labels.fold[lifted]] - excess.background) * chance
         return Outline(
             self._geometry,
             best.shape,

@@ -53,13 +53,11 @@ def communities_apart(geometry: Geometry, excess: Excess, outline: Candidate) ->
     """Yield the communities that the outline takes in, though a box of their own explains their rows far better."""
     community, free = geometry.communities[-1], excess.weight > 0
     of_row, excess = community[geometry.graph.tiling.of_row], replace(excess, least=excess.floor)
-    held = np.bincount(of_row[outline.inside & free])
+    held, sizes = (np.bincount(of_row[rows], minlength=community.max() + 1) for rows in (outline.inside & free, free))
     rises = {}
-    for number in np.flatnonzero((held > 0) & (2 * held < held.sum())):
+    for number in np.flatnonzero((held > sizes * _MUCH / 2) & (2 * held < held.sum())):
         rows = np.flatnonzero(free & (of_row == number))[:_MAX_ROWS]
         terms, model, taken_in = geometry.terms.among(rows), excess.among(rows), outline.inside[rows]
-        if taken_in.mean() < _MUCH / 2:
-            continue
         box = climb(terms, Box({}), model, cost=terms.cost, choice_cost=1.0, allowed=geometry.allowed)
         own = box.members(terms)
         rise = (

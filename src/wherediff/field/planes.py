@@ -87,11 +87,11 @@ def fit_gates(z: np.ndarray, gates: np.ndarray, excess: Excess, rate: float) -> 
     """Return the gates and the share inside of greatest penalised likelihood, and its log ratio. By Fisher scoring."""
     weight, own, low = excess.weight.astype(np.float32), excess.own.astype(np.float32), np.float32(excess.background)
     ridge = np.append(np.tile(np.append(1e-3, np.full(z.shape[1] - 1, _RIDGE)), len(gates)), 0)
-    base = np.abs(1 - own - low)
+    axes, base = np.ascontiguousarray(z.T), np.abs(1 - own - low)
     highest = 1 - (1 - excess.background) / 500
 
     def evaluate(theta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        each = 1 / (1 + np.exp(-(theta[:-1].reshape(gates.shape).astype(np.float32) @ z.T).clip(-30, 15)))
+        each = 1 / (1 + np.exp(-(theta[:-1].reshape(gates.shape).astype(np.float32) @ axes).clip(-30, 15)))
         share = low + (np.float32(theta[-1]) - low) * each.prod(axis=0)
         return float(weight @ np.log(np.abs(1 - own - share) / base)) - ridge @ theta**2 / 2, each, share
 
@@ -100,11 +100,12 @@ def fit_gates(z: np.ndarray, gates: np.ndarray, excess: Excess, rate: float) -> 
     for _ in range(25):
         rows = np.flatnonzero((share - low > 0.003 * (theta[-1] - low)) & (weight > 0))  # no others pull on the gates
         lift, root = share[rows] - low, np.sqrt(weight[rows] / (share[rows] * (1 - share[rows])))
-        near = z[rows]
-        slopes = [near * (root * lift * (1 - opened[rows]))[:, None] for opened in each]
-        jacobian = np.column_stack([*slopes, root * lift / np.float32(theta[-1] - low)])
-        gradient = (root * (own[rows] - share[rows])) @ jacobian - ridge * theta
-        information = jacobian.T @ jacobian + np.diag(ridge)
+        jacobian = np.empty((len(theta), len(rows)), np.float32)
+        pulls = root * lift * (1 - each.take(rows, axis=1))
+        np.multiply(pulls[:, None], axes.take(rows, axis=1), out=jacobian[:-1].reshape(*gates.shape, len(rows)))
+        jacobian[-1] = root * lift / np.float32(theta[-1] - low)
+        gradient = jacobian @ (root * (own[rows] - share[rows])) - ridge * theta
+        information = jacobian @ jacobian.T + np.diag(ridge)
         for _ in range(5):
             step = np.linalg.solve(information + damping * np.diag(information.diagonal() + 1e-3), gradient)
             moved = theta + step

@@ -81,8 +81,7 @@ def blended(labels: Labels, lift: np.ndarray, scores: Sequence[np.ndarray]) -> R
 
 def boosted(ratio: Ratio, terms: Terms) -> Ratio:
     """Add trees for as long as they raise the bound by more than chance would."""
-    labels, prior = ratio.labels, logit(ratio.labels.rate)
-    held = [np.flatnonzero(labels.fold == fold) for fold in range(FOLDS)]
+    labels, held, prior = ratio.labels, ratio.labels.held, logit(ratio.labels.rate)
     boosters = in_parallel(
         lambda fold: Booster(terms, labels.in_y, labels.training(fold), ratio.log + prior, held[fold]), range(FOLDS)
     )

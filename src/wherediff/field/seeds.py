@@ -9,6 +9,7 @@ import numpy as np
 from wherediff.field.labels import Excess, Labels
 from wherediff.significance.scan import NO_SCORE, Observed, Scan
 from wherediff.significance.tallies import log_likelihood_ratio
+from wherediff.space.neighbourhoods import ALL
 
 #: The share of a seed's excess that its outline must hold.
 _KEPT, _KEPT_IF_GROWN = 1 / 3, 3 / 4
@@ -43,6 +44,17 @@ class Seed:
         return bool(held >= (_KEPT_IF_GROWN if grown else _KEPT) * whole > 0)
 
 
+@dataclass(frozen=True, eq=False)
+class _Significant:
+    """Some neighbourhoods of one view, and the log-likelihood ratio of each before any rows were taken."""
+
+    observed: Observed
+    ratio: np.ndarray
+
+    def among(self, chosen: np.ndarray) -> "_Significant":
+        return _Significant(self.observed.among(chosen), self.ratio[chosen])
+
+
 class Seeds:
     """A queue of the views that have significant neighbourhoods, by their best score among the rows still free.
 
@@ -52,13 +64,15 @@ class Seeds:
 
     def __init__(self, scan: Scan, labels: Labels, alpha: float, used: np.ndarray, side: int = 0) -> None:
         self._scan, self._labels, self._alpha = scan, labels, alpha
-        self._queue: list[tuple[float, int, Observed]] = []
+        self._queue: list[tuple[float, int, _Significant]] = []
         for number, observed in enumerate(scan.observed):
             features = list(observed.view.features) or slice(None)  # a ball is in all of them
-            if used[features].all():
-                self._push(
-                    self._queue, number, observed, np.where(observed.z * side < 0, NO_SCORE, scan.score(observed))
-                )
+            chosen = scan.significant(observed.score, alpha) & (observed.z * side >= 0)
+            if used[features].all() and chosen.any():
+                some = observed.among(chosen)
+                size, hits = some.view.sums([labels.weight, labels.hits], some.index).astype(float).T
+                ratio = np.maximum(log_likelihood_ratio(size, hits, labels.rate), 1e-9)
+                heapq.heappush(self._queue, (-some.score.max(), number, _Significant(some, ratio)))
 
     @property
     def bound(self) -> float:
@@ -71,42 +85,39 @@ class Seeds:
         `taken` is the side of the outline that holds each row, or 0. A `mild` seed need not reach the floor. Given a
         `side`, only the evidence for it counts, and only that `within` some rows.
         """
-        labels, scan = self._labels, self._scan
+        labels, scan, alpha = self._labels, self._scan, self._alpha
         queue = list(self._queue) if side else self._queue
-        excess = {each: Excess.of(labels, each, taken) for each in (-1, 1)}
-        free = excess[1].weight if within is None else excess[1].weight * within
-        amounts = [labels.weight, labels.hits, free, free * labels.in_y]
+        excess = {each: Excess.of(labels, each, taken) for each in ((side,) if side else (-1, 1))}
+        free = labels.weight * ((taken == 0) if within is None else (taken == 0) & within)
+        rows = ALL if within is None else np.flatnonzero(free)
+        amounts = [free[rows], free[rows] * labels.in_y[rows]]
         leaders: dict[int, int] = {}
         while queue and queue[0][1] not in leaders:
-            _, number, observed = heapq.heappop(queue)
-            size, hits, size_left, hits_left = observed.view.sums(amounts, observed.index).astype(float).T
+            _, number, significant = heapq.heappop(queue)
+            observed = significant.observed
+            size, hits = observed.view.sums(amounts, observed.index, rows).astype(float).T
             left = np.zeros(len(size))
             for model in excess.values():
-                chosen = (observed.z * model.side > 0) & (side != -model.side)
-                count, own = size_left[chosen], (hits_left if model.side > 0 else size_left - hits_left)[chosen]
-                enough = own > count * (model.background if mild else model.floor)
-                left[chosen] = enough * log_likelihood_ratio(count.clip(0), own, model.background)
-            kept = np.minimum(left / np.maximum(log_likelihood_ratio(size, hits, labels.rate), 1e-9), 1)
-            leaders[number] = self._push(
-                queue, number, observed, np.where(kept > 0, scan.score(observed, kept, 2 * left), NO_SCORE)
-            )
+                own = hits if model.side > 0 else size - hits
+                enough = (observed.z * model.side > 0) & (own > size * (model.background if mild else model.floor))
+                left[enough] = log_likelihood_ratio(size[enough].clip(0), own[enough], model.background)
+            # No ratio is taken as more than twice what is left, which rules most neighbourhoods out at little cost.
+            if (
+                not left.any()
+                or not (possible := (left > 0) & scan.significant(observed.score_of(2 * left), alpha)).any()
+            ):
+                continue
+            some, left = significant.among(possible), left[possible]
+            score = some.observed.score_of(np.minimum(some.observed.ratio(np.minimum(left / some.ratio, 1)), 2 * left))
+            if (chosen := scan.significant(score, alpha)).any():
+                leaders[number] = int(score[chosen].argmax())
+                heapq.heappush(queue, (-score.max(), number, some.among(chosen)))
         if not queue:
             return None
-        shortfall, number, observed = queue[0]
-        best = leaders[number]
-        rows = observed.view.members(observed.index[best]) & (free > 0)
+        shortfall, number, significant = queue[0]
+        observed, best = significant.observed, leaders[number]
+        inside = observed.view.members(observed.index[best]) & (free > 0)
         model = replace(excess[1 if observed.z[best] > 0 else -1], weight=free)
-        return Seed(rows, observed.view.features, model.like(rows), taken, -shortfall, float(scan.pvalues(-shortfall)))
-
-    def _push(
-        self, queue: list[tuple[float, int, Observed]], number: int, observed: Observed, score: np.ndarray
-    ) -> int:
-        """Queue a view's significant neighbourhoods, if it has any, and return which of them is best."""
-        chosen = self._scan.pvalues(score) <= self._alpha
-        if not chosen.any():
-            return -1
-        some = replace(
-            observed, index=observed.index[chosen], size_class=observed.size_class[chosen], z=observed.z[chosen]
+        return Seed(
+            inside, observed.view.features, model.like(inside), taken, -shortfall, float(scan.pvalues(-shortfall))
         )
-        heapq.heappush(queue, (-score.max(), number, some))
-        return int(score[chosen].argmax())

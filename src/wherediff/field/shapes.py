@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -15,15 +16,18 @@ from scipy.special import expit
 from wherediff.field import planes
 from wherediff.field.boxes import WORTH_A_CONDITION, Box, climb
 from wherediff.field.geometry import Geometry
-from wherediff.field.labels import Excess
+from wherediff.field.labels import FOLDS, Excess
 from wherediff.field.likeness import Likeness
 from wherediff.field.seeds import Seed
 from wherediff.field.smoothing import Smoothing, Terrain
+from wherediff.landscape import Landscape
 from wherediff.results.atlas import inside_planes
+from wherediff.runtime import in_parallel, together
 from wherediff.space.tiling import Tiling
 
 _THRESHOLDS = 100
 _MAX_GATES = 4
+_BALL_STEPS, _GROWTH = 3, 4
 _FIT_ROWS, _FIT_ROWS_INSIDE = 16_000, 2000
 _DISCRIMINANT_ROWS = 2000
 
@@ -50,7 +54,8 @@ class Shape:
         if self.tiling is not None and self.tiles is not None:
             inside &= self.tiles[self.tiling.of_row]
         if self.planes is not None:
-            inside[inside] = inside_planes(geometry.space.points[inside], self.planes)
+            rows = slice(None) if inside.all() else inside.copy()
+            inside[rows] = inside_planes(geometry.space.points[rows], self.planes)
         return inside
 
 
@@ -76,9 +81,16 @@ class Shapes:
         geometry, box = self._geometry, self._box(self._start())
         if box.shape.box.has_levels(geometry.terms) and self._seed.admits(box.inside):
             return [box]  # levels have no geometry that another shape could follow better
-        others = [*self._communities(), *self._smooth(geometry.terrain(self._excess.labels))]
-        if subspaces and (graph := geometry.subspace(box.shape.box)):
-            others += self._smooth(Terrain(graph, self._excess.labels))
+        labels, graph = self._excess.labels, geometry.graph  # made here, so that the threads share one
+
+        def in_subspace() -> list[Candidate]:
+            narrower = geometry.subspace(box.shape.box) if subspaces else None
+            return [*self._smooth(Terrain(narrower, labels))] if narrower else []
+
+        kinds = together(
+            lambda: [*self._communities(graph.tiling)], lambda: [*self._smooth(geometry.terrain(labels))], in_subspace
+        )
+        others = [each for kind in kinds for each in kind]
         others += self._gates(max([box, *others], key=lambda each: each.merit))
         # The box may have stuck near the seed, where a rival shows the way.
         if (rival := max(others, key=lambda each: each.merit)).merit > 0.8 * box.merit:
@@ -99,10 +111,11 @@ class Shapes:
         merit = self._excess.score(held_out > 0.5) - choices * self._cost / 2
         return Candidate(shape, shape.members(self._geometry), held_out, merit)
 
-    def _cross_fitted(self, fit: Callable[[Excess], np.ndarray], model: Excess | None = None) -> np.ndarray:
+    def _cross_fitted(self, predict: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
+        """`predict(fold, rows)` fits a shape without a fold, and gives that fold's chances of being inside."""
         held_out = np.zeros(len(self._excess.own))
-        for held, rest in (model or self._excess).folds:
-            held_out[held] = fit(rest)[held]
+        for fold, rows in enumerate(self._excess.labels.held):
+            held_out[rows] = predict(fold, rows)
         return held_out
 
     def _start(self) -> Box:
@@ -130,21 +143,20 @@ class Shapes:
         shape, within = (Shape(), True) if parent is None else (parent.shape, parent.inside)
         rows = self._sample((self._unshielded.weight > 0) & within, seed.rows)
         sample, seed = terms.among(rows), replace(seed, rows=seed.rows[rows], excess=seed.excess.among(rows))
-        cost = self._cost
+        cost, model = self._cost, self._unshielded.among(rows)
         for _ in range(2):  # the first fit shows what the box is worth, and so what a condition must be
             fit = partial(climb, sample, cost=cost, choice_cost=math.sqrt(cost / self._cost))
-            box = fit(box, self._unshielded.among(rows), allowed=allowed, admits=seed.is_held_by)
+            box = fit(box, model, allowed=allowed, admits=seed.is_held_by)
             if (cost := WORTH_A_CONDITION * seed.excess.score(box.members(sample))) <= self._cost:
                 break
         # Without a fold the bounds move and may go. The choice of terms is paid for instead.
-        held_out = self._cross_fitted(
-            lambda rest: fit(box, rest.among(rows), allowed=allowed[:0]).members(terms) & within, self._unshielded
+        held_out = within * self._cross_fitted(
+            lambda fold, held: fit(box, model.without(fold), allowed=allowed[:0]).members(terms, held)
         )
         return self._candidate(replace(shape, box=box), held_out, len(box.masks) + (parent is not None))
 
-    def _communities(self) -> Iterator[Candidate]:
+    def _communities(self, tiling: Tiling) -> Iterator[Candidate]:
         """Yield the seed's best community; and the parts that conditions or a plane cut from it or the coarsest."""
-        tiling = self._geometry.graph.tiling
         surplus, options = np.bincount(tiling.of_row, self._seed.surplus), []
         for community in [self._geometry.populations(), *self._geometry.communities]:
             tiles = community == np.bincount(community, surplus).argmax()
@@ -158,47 +170,50 @@ class Shapes:
 
     def _discriminant(self, parent: Candidate) -> Candidate:
         rows, whitening = np.flatnonzero(parent.inside), self._geometry.whitening
-        z, some = whitening.coordinates(self._geometry.space.points[rows]), rows[:_DISCRIMINANT_ROWS]
-
-        def fit(model: Excess) -> np.ndarray:
-            return planes.discriminant(z[: len(some)], model.among(some))
-
-        held_out = self._cross_fitted(lambda rest: np.bincount(rows, planes.openness(z, fit(rest)), len(rest.own)))
-        return self._candidate(replace(parent.shape, planes=whitening.planes(fit(self._excess))), held_out, 2)
+        z, model = (
+            whitening.coordinates(self._geometry.space.points[rows]),
+            self._excess.among(rows[:_DISCRIMINANT_ROWS]),
+        )
+        fit = partial(planes.discriminant, z[:_DISCRIMINANT_ROWS])
+        held_out = self._cross_fitted(
+            lambda fold, held: np.bincount(rows, planes.openness(z, fit(model.without(fold))), len(parent.inside))[held]
+        )
+        return self._candidate(replace(parent.shape, planes=whitening.planes(fit(model))), held_out, 2)
 
     def _smooth(self, terrain: Terrain) -> Iterator[Candidate]:
         """Yield a ball; and the seed's basin in the smoothed labels, at the scale and the height that score best."""
         tiling = terrain.graph.tiling
         yield self._ball(tiling)
-        cuts = (_cut_basin(self._seed, each) for each in terrain.excesses(self._excess.side))
-        score, tiles = max(cuts, key=lambda cut: cut[0])
-        if score > 0:
+        cuts = (_cut_basin(self._seed, *each) for each in terrain.excesses(self._excess.side))
+        if (cut := max(cuts, key=lambda cut: cut.score)).score > 0:
             # A vote of each tile's neighbours, so that no row's own label decides whether it is inside.
-            votes = terrain.graph.diffuse(tiles, 2)
+            votes = terrain.graph.diffuse(cut.basin[:, None] & (cut.smoothing.heights >= cut.height), 2)
             held_out = votes[tiling.of_row, self._excess.labels.fold]
             shape = Shape(tiling=tiling, tiles=votes[:, -1] > 0.5)
             yield self._candidate(shape, expit(8 * (held_out - 0.5)) * (held_out > 0), 1)
 
     def _ball(self, tiling: Tiling) -> Candidate:
         """Return the tiles around the centre of the seed's excess, out to the radius that scores best."""
-        lengths, seeded = (
-            np.einsum("ij,ij->i", tiling.centres, tiling.centres),
-            np.unique(tiling.of_row[self._seed.rows]),
-        )
+        seeded = np.bincount(tiling.of_row, self._seed.rows, len(tiling.centres)) > 0
+        # A ball grows at most so many times at each step, so only these tiles can come into it.
+        lengths, middle = np.einsum("ij,ij->i", tiling.centres, tiling.centres), tiling.centres[seeded].mean(axis=0)
+        reach = np.sort(_least(lengths - 2 * (tiling.centres @ middle), _GROWTH**_BALL_STEPS * seeded.sum()))
+        place = np.full(len(seeded), len(reach))
+        place[reach] = np.arange(len(reach))
+        rows = np.flatnonzero((of_row := place[tiling.of_row]) < len(reach))
+        centres, lengths, model = tiling.centres[reach], lengths[reach], self._excess.among(rows)
 
         def fit(model: Excess) -> np.ndarray:
-            size, hits = (np.bincount(tiling.of_row, part, len(lengths)) for part in (model.weight, model.hits))
-            inside = seeded
-            for _ in range(3):
-                centre = np.average(tiling.centres[inside], axis=0, weights=hits[inside] + 1e-9).astype(np.float32)
-                distances = lengths - 2 * (tiling.centres @ centre)
-                near = np.argpartition(distances, min(4 * len(inside), len(lengths) - 1))[: 4 * len(inside)]
-                near = near[np.argsort(distances[near])]
+            size, hits = (np.bincount(of_row[rows], part, len(reach)) for part in (model.weight, model.hits))
+            inside = np.flatnonzero(seeded[reach])
+            for _ in range(_BALL_STEPS):
+                centre = np.average(centres[inside], axis=0, weights=hits[inside] + 1e-9).astype(np.float32)
+                near = _least(lengths - 2 * (centres @ centre), _GROWTH * len(inside))
                 inside = near[: 1 + round(_likely(model.ratio(size[near].cumsum(), hits[near].cumsum())))]
-            return np.bincount(inside, minlength=len(lengths)) > 0
+            return np.bincount(inside, minlength=len(reach) + 1) > 0
 
-        held_out = self._cross_fitted(lambda rest: fit(rest)[tiling.of_row])
-        return self._candidate(Shape(tiling=tiling, tiles=fit(self._excess)), held_out, 1)
+        held_out = self._cross_fitted(lambda fold, held: fit(model.without(fold))[of_row[held]])
+        return self._candidate(Shape(tiling=tiling, tiles=fit(model)[place]), held_out, 1)
 
     def _gates(self, rival: Candidate) -> Iterator[Candidate]:
         """Yield a product of logistic gates, unless it cannot catch up with the best candidate so far."""
@@ -214,12 +229,21 @@ class Shapes:
             if more[2] < (1 + WORTH_A_CONDITION) * score + z.shape[1]:
                 break
             gates, rate, score = more
-        if score - gates.size / 2 > goal:
+        shape = Shape(planes=self._geometry.whitening.planes(gates))
+        if score - gates.size / 2 > goal and self._seed.is_held_by(shape.members(self._geometry)):
             # Softened gates forget which side of them each row fell on.
-            held_out = self._cross_fitted(
-                lambda rest: planes.openness(whitened, planes.fit_gates(z, gates / 2, rest.among(rows), rate)[0])
+            refits = in_parallel(
+                lambda fold: planes.fit_gates(z, gates / 2, excess.without(fold), rate)[0], range(FOLDS)
             )
-            yield self._candidate(Shape(planes=self._geometry.whitening.planes(gates)), held_out, 2)
+            yield self._candidate(
+                shape, self._cross_fitted(lambda fold, held: planes.openness(whitened, refits[fold])[held]), 2
+            )
+
+
+def _least(values: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of so many of the least values, or of all, in rising order."""
+    places = np.argpartition(values, min(count, len(values) - 1))[:count]
+    return places[np.argsort(values[places])]
 
 
 def _likely(scores: np.ndarray) -> float:
@@ -227,14 +251,23 @@ def _likely(scores: np.ndarray) -> float:
     return float(np.average(np.arange(len(scores)), weights=np.exp(scores - scores.max())))
 
 
-def _cut_basin(seed: Seed, smoothing: Smoothing) -> tuple[float, np.ndarray]:
-    """Return the held-out score, and (tiles, folds + 1) which tiles of the seed's basin are above the best height."""
-    excess, of_row, landscape = seed.excess, smoothing.graph.tiling.of_row, smoothing.landscape
+class _Cut(NamedTuple):
+    """The tiles of a basin that lie above a height, and their held-out score."""
+
+    score: float
+    smoothing: Smoothing
+    basin: np.ndarray
+    height: float
+
+
+def _cut_basin(seed: Seed, smoothing: Smoothing, landscape: Landscape) -> _Cut:
+    """Cut the seed's basin at the height that scores best."""
+    excess, of_row = seed.excess, smoothing.graph.tiling.of_row
     seeded = of_row[seed.rows]
     peak = seeded[landscape.delta[seeded].argmax()]
     top = landscape.delta[peak]
     if top <= 0:
-        return 0.0, np.zeros(smoothing.heights.shape, bool)
+        return _Cut(0.0, smoothing, np.zeros(len(landscape.delta), bool), 0.0)
     # Another peak keeps its own basin if it stands out by half the seed's height, or lies beyond a deep valley.
     clusters = landscape.clusters(delta_max=-np.inf, rho=top / 2)
     summits = landscape.components(top / 4)[landscape.morse.maxima[landscape.morse.basins]]
@@ -246,4 +279,4 @@ def _cut_basin(seed: Seed, smoothing: Smoothing) -> tuple[float, np.ndarray]:
     )
     scores = excess.ratio(size, hits)
     height = (_THRESHOLDS - 1 - _likely(scores)) * top / _THRESHOLDS
-    return float(scores.max()), basin[:, None] & (smoothing.heights >= height)
+    return _Cut(float(scores.max()), smoothing, basin, height)

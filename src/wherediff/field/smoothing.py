@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from wherediff.field.graph import Graph
 from wherediff.field.labels import FOLDS, Labels
 from wherediff.landscape import Landscape
+from wherediff.runtime import in_parallel
 
 _STEPS = (2, 6, 18, 54)
 #: Noise alone makes so few tiles clear.
@@ -22,10 +22,6 @@ class Smoothing:
     graph: Graph
     heights: np.ndarray  # (tiles, folds + 1) without each fold, and then from all the labels
     held_out: np.ndarray  # for each row, from the labels outside its fold
-
-    @cached_property
-    def landscape(self) -> Landscape:
-        return Landscape(self.heights[:, -1], self.graph.neighbours)
 
 
 class Terrain:
@@ -46,9 +42,9 @@ class Terrain:
             [np.bincount(tiling.of_row, w, len(tiling.centres)) for w in [*amounts, labels.weight]]
         )
         self.smoothings = list(self._smoothed(self._sums))
-        self._sides: dict[int, list[Smoothing]] = {}
+        self._sides: dict[int, list[tuple[Smoothing, Landscape]]] = {}
 
-    def excesses(self, side: int) -> list[Smoothing]:
+    def excesses(self, side: int) -> list[tuple[Smoothing, Landscape]]:
         """Return the smoothings of one side's excess, with the places levelled where the other side's is clear.
 
         Where the two touch, they would cancel and leave a strip in neither.
@@ -58,7 +54,10 @@ class Terrain:
             clear = -side * self.smoothings[-2].heights > abs(labels.floor(-side) - labels.pool(-side))
             sums[:, :-1] *= side * ~clear
             signed = (Smoothing(self.graph, side * each.heights, side * each.held_out) for each in self.smoothings)
-            self._sides[side] = list(self._smoothed(sums) if clear.mean() > _NEGLIGIBLE else signed)
+            self._sides[side] = in_parallel(
+                lambda each: (each, Landscape(each.heights[:, -1], self.graph.neighbours)),
+                self._smoothed(sums) if clear.mean() > _NEGLIGIBLE else signed,
+            )
         return self._sides[side]
 
     def _smoothed(self, sums: np.ndarray) -> Iterator[Smoothing]:

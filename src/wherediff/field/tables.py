@@ -7,7 +7,7 @@ import numpy as np
 from wherediff.field.labels import FOLDS, Labels
 from wherediff.runtime import in_parallel
 from wherediff.space import Space
-from wherediff.space.neighbourhoods import INTERVAL, View
+from wherediff.space.neighbourhoods import ALL, INTERVAL, View
 
 #: A tile's share of y is drawn towards the pool's as by so many more rows. The best on held-out rows is taken.
 _PRIOR_ROWS = np.array([1, 4, 16, 64, 256, 1024])
@@ -24,7 +24,7 @@ class Crosstab:
     bits: float
 
     def held_out(self, labels: Labels) -> np.ndarray:
-        return self.logits[self.view.tile_of_row(), labels.fold]
+        return self.logits[self.view.tile_of(ALL), labels.fold]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,10 @@ class Crosstabs:
 
     @classmethod
     def of(cls, space: Space, labels: Labels) -> "Crosstabs":
-        slot, weight = (2 * labels.fold + labels.in_y)[:_MAX_ROWS], labels.weight[:_MAX_ROWS]
+        slot, weight = labels.slot[:_MAX_ROWS], labels.weight[:_MAX_ROWS]
 
         def tabulate(view: View) -> Crosstab:
-            counts = np.bincount(view.tile_of_row()[:_MAX_ROWS] * (2 * FOLDS) + slot, weight, view.n_tiles * 2 * FOLDS)
+            counts = np.bincount(view.tile_of(slice(_MAX_ROWS)) * (2 * FOLDS) + slot, weight, view.n_tiles * 2 * FOLDS)
             counts = counts.reshape(view.n_tiles, FOLDS, 2)
             groupings = [np.arange(view.n_tiles)]
             if view.kind == INTERVAL and not view.has_levels:  # a slight trend shows only in wide bins

@@ -28,7 +28,7 @@ def _in_contrast(space: Space, test: Test, field: Field, contrast: int) -> pd.Da
     best: dict[tuple[int, ...], float] = {}
     for observed in scan.observed:
         features = observed.view.features
-        best[features] = max(scan.score(observed).max(initial=NO_SCORE), best.get(features, NO_SCORE))
+        best[features] = max(observed.score.max(initial=NO_SCORE), best.get(features, NO_SCORE))
     local = np.array([best.get((feature,), NO_SCORE) for feature in range(len(names))])
     smooth = np.maximum(moments.locations, moments.spreads)
     alone = 2 * np.minimum(

@@ -54,8 +54,8 @@ def run_test(space: Space, design: Design, settings: Settings) -> Test:
     """
     resamples = [contrast.resamples for contrast in design.contrasts]
     progress.info("Counting rows under %d resamples", resamples[0].count - 1)
-    scans = tuple(Scan(space.views, _tally(design, each), len(design.rows)) for each in resamples)
-    best = joined(scans)
+    scans = joined([Scan.of(space.views, _tally(design, each), len(design.rows)) for each in resamples])
+    best = scans[0].statistics
 
     @cache
     def moments(contrast: int) -> Moments:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wherediff.design.matrix import Resamples
+from wherediff.runtime import together
 from wherediff.significance.kernels import gaussian_statistics
 from wherediff.significance.moments import Moments, standardised
 from wherediff.significance.patches import patch_statistics
@@ -24,8 +25,11 @@ def scan_families(scan: Scan) -> Families:
 
 def smooth_families(points: np.ndarray, moments: Moments, resamples: Resamples) -> Families:
     """Return the statistics of kernels and of moments."""
+    kernels, patches = together(
+        lambda: gaussian_statistics(points, resamples), lambda: patch_statistics(points, resamples)
+    )
     return {
-        **gaussian_statistics(points, resamples),
+        **kernels,
         "location": {
             **_all_and_one(moments.locations),
             "whitened": moments.whitened,
@@ -33,7 +37,7 @@ def smooth_families(points: np.ndarray, moments: Moments, resamples: Resamples) 
         },
         "spread": {**_all_and_one(moments.spreads), "common": moments.common_spread},
         "correlation": _all_and_one(moments.correlations),
-        **patch_statistics(points, resamples),
+        **patches,
     }
 
 

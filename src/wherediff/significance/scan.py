@@ -6,34 +6,78 @@ The best score under each labelling is the null distribution of every adjusted p
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from wherediff.design.permutations import FLOAT32_SLACK, pvalues
 from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.significance.tallies import Tally
-from wherediff.space.neighbourhoods import BALL, CLUSTER, KINDS, View
+from wherediff.space.neighbourhoods import ALL, CLUSTER, KINDS, View
 
 NO_SCORE = -1e30
 #: The standard deviation of the best of many independent ratios, which follows Gumbel's law.
 _GUMBEL_SPREAD = np.pi / np.sqrt(6)
 #: The log of the odds by which a cluster is likelier to be a finding than another neighbourhood of its size.
 _CLUSTER_PRIOR = 2.0
-_SUMS_AT_ONCE = 1 << 16
+_SUMS_AT_ONCE = 1 << 17
+_VIEWS_AT_ONCE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """What the best log-likelihood ratio of each family reaches on the resamples: (kinds, sides, size classes)."""
+
+    tally: Tally
+    largest: np.ndarray  # (kinds, size classes) The rows of the largest neighbourhood.
+    mean: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, tally: Tally, largest: np.ndarray, ratio: np.ndarray) -> "Chance":
+        """`ratio` has the labellings as a further axis."""
+        count = tally.resamples.count
+        # A strong finding would inflate the null mean and spread. So the top values, its own among them, are capped.
+        capped = min(count - 1, max(1, int(1.5 * count * tally.resamples.smallest_pvalue)))
+        usual = np.minimum(ratio, np.sort(ratio, axis=-1)[..., -1 - capped, None])
+        mean, spread = usual.mean(axis=-1), np.maximum(usual.std(axis=-1) / _GUMBEL_SPREAD, 1)
+        mean[CLUSTER] -= _CLUSTER_PRIOR * spread[CLUSTER] * usual[CLUSTER].any(axis=-1)
+        return cls(tally, largest, mean, spread)
 
 
 @dataclass(frozen=True, eq=False)
 class Observed:
     """The neighbourhoods of one view under the observed labels."""
 
+    chance: Chance
     view: View
     index: np.ndarray  # among the view's runs
     size_class: np.ndarray
     z: np.ndarray
 
+    @cached_property
+    def score(self) -> np.ndarray:
+        return self.score_of(self.ratio())
 
+    def ratio(self, kept: np.ndarray | float = 1.0) -> np.ndarray:
+        """Return each neighbourhood's log-likelihood ratio, with its squared effect multiplied by `kept`."""
+        tally = self.chance.tally
+        ratio = tally.log_likelihood_ratio(self.z.astype(float), self.chance.largest[self.view.kind, self.size_class])
+        # The ratio is half * log(1 + t^2 / degrees). So recover t^2, multiply it by `kept`, and convert it back.
+        half = tally.resamples.degrees_of_freedom / 2
+        return half * np.log1p(kept * np.expm1(np.minimum(ratio / half, 100)))
+
+    def score_of(self, ratio: np.ndarray) -> np.ndarray:
+        """Return what the neighbourhoods would score with these log-likelihood ratios."""
+        family = self.view.kind, (self.z > 0).astype(int), self.size_class
+        return (ratio - self.chance.mean[family]) / self.chance.spread[family]
+
+    def among(self, chosen: np.ndarray) -> "Observed":
+        return Observed(self.chance, self.view, self.index[chosen], self.size_class[chosen], self.z[chosen])
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
     """Every neighbourhood of every view, under every labelling.
 
@@ -47,98 +91,96 @@ class Scan:
         For the features of each view that has levels, the sum of squared z over its neighbourhoods, by labelling.
     """
 
-    def __init__(self, views: list[View], tally: Tally, n_rows: int) -> None:
-        self.tally, self._n_rows = tally, n_rows
-        classes, count = int(_size_class(n_rows)) + 1, tally.resamples.count
-        extremes = np.zeros((len(KINDS), 2, classes, count), np.float32)
-        self._largest = np.ones((len(KINDS), classes))
-        self.observed: list[Observed] = []
-        self.chi_squares: dict[tuple[int, ...], np.ndarray] = {}
-        balls = [view for view in views if view.kind == BALL]
-        others = [view for view in views if view.kind != BALL]
-        # A view of balls is large and shares itself among the threads; the other views are small and many.
-        for batch in [[view] for view in balls] + [others[piece] for piece in pieces(len(others), 64)]:
-            for observed, tracked, squares, largest in in_parallel(self._score, batch):
-                kind = observed.view.kind
-                self.observed.append(observed)
-                np.maximum(extremes[kind], tracked, out=extremes[kind])
-                np.maximum(self._largest[kind], largest, out=self._largest[kind])
-                if observed.view.has_levels:
-                    self.chi_squares[observed.view.features] = squares
+    observed: list[Observed]
+    best: np.ndarray
+    statistics: np.ndarray
+    chi_squares: dict[tuple[int, ...], np.ndarray]
 
-        signed = extremes * np.array([-1.0, 1.0])[:, None, None]
-        ratio = tally.log_likelihood_ratio(signed, self._largest[:, None, :, None])
-        # A strong finding would inflate the null mean and spread. So the top values, its own among them, are capped.
-        capped = min(count - 1, max(1, int(1.5 * count * tally.resamples.smallest_pvalue)))
-        usual = np.minimum(ratio, np.sort(ratio, axis=-1)[..., -1 - capped, None])
-        self._chance_spread = np.maximum(usual.std(axis=-1) / _GUMBEL_SPREAD, 1)
-        self._chance = usual.mean(axis=-1)
-        self._chance[CLUSTER] -= _CLUSTER_PRIOR * self._chance_spread[CLUSTER] * usual[CLUSTER].any(axis=-1)
-        self.best = ((ratio - self._chance[..., None]) / self._chance_spread[..., None]).max(axis=(1, 2))
-        self.statistics = self.best.max(axis=0)
-
-    def score(
-        self, observed: Observed, kept: np.ndarray | float = 1.0, most: np.ndarray | float = np.inf
-    ) -> np.ndarray:
-        """Return each neighbourhood's score, with its squared effect multiplied by `kept`.
-
-        `most` caps its log-likelihood ratio.
-        """
-        kind, size_class = observed.view.kind, observed.size_class
-        family = kind, (observed.z > 0).astype(int), size_class
-        ratio = self.tally.log_likelihood_ratio(observed.z.astype(float), self._largest[kind, size_class])
-        # The ratio is half * log(1 + t^2 / degrees). So recover t^2, multiply it by `kept`, and convert it back.
-        half = self.tally.resamples.degrees_of_freedom / 2
-        ratio = half * np.log1p(kept * np.expm1(np.minimum(ratio / half, 100)))
-        return (np.minimum(ratio, most) - self._chance[family]) / self._chance_spread[family]
+    @classmethod
+    def of(cls, views: list[View], tally: Tally, n_rows: int) -> "Scan":
+        classes = int(_size_class(n_rows)) + 1
+        extremes = np.zeros((len(KINDS), 2, classes, tally.resamples.count), np.float32)
+        largest, chi_squares, seen = np.ones((len(KINDS), classes)), {}, []
+        for batch in pieces(len(views), _VIEWS_AT_ONCE):
+            counted = in_parallel(partial(_Counted.of, tally, n_rows), views[batch])
+            for view, each in zip(views[batch], counted, strict=True):
+                seen.append((view, each.index, each.size_class, each.z))
+                np.maximum(extremes[view.kind], each.extremes, out=extremes[view.kind])
+                np.maximum(largest[view.kind], each.largest, out=largest[view.kind])
+                if view.has_levels:
+                    chi_squares[view.features] = each.squares
+        ratio = tally.log_likelihood_ratio(extremes * np.array([-1.0, 1.0])[:, None, None], largest[:, None, :, None])
+        chance = Chance.of(tally, largest, ratio)
+        best = ((ratio - chance.mean[..., None]) / chance.spread[..., None]).max(axis=(1, 2))
+        return cls([Observed(chance, *each) for each in seen], best, best.max(axis=0), chi_squares)
 
     def pvalues(self, score: np.ndarray | float) -> np.ndarray:
         """Adjust for having looked at every neighbourhood."""
         return pvalues(score, self.statistics, FLOAT32_SLACK)
 
+    def significant(self, score: np.ndarray, alpha: float) -> np.ndarray:
+        """Return which scores have a p-value of at most `alpha`. Most lie under the median, and need no p-value."""
+        if (chosen := score > self._ascending[int(len(self._ascending) * (1 - alpha) / 2)]).any():
+            chosen[chosen] = self.pvalues(score[chosen]) <= alpha
+        return chosen
+
     def pvalues_within(self, sets: Sequence[np.ndarray], sides: np.ndarray) -> np.ndarray:
         """For each set of rows, return the p-value of the best neighbourhood that is mostly in it and on its side."""
         best = np.full(len(sets), NO_SCORE)
         for observed in self.observed:
-            score = self.score(observed)
-            if (chosen := score > max(best.min(initial=np.inf), self.statistics.min())).any():
+            if (chosen := observed.score > max(best.min(initial=np.inf), self.statistics.min())).any():
                 sums = observed.view.sums([None, *sets], observed.index[chosen])
                 inside = (2 * sums[:, 1:] > sums[:, :1]) & (observed.z[chosen, None] * sides > 0)
-                best = np.maximum(best, np.where(inside, score[chosen, None], NO_SCORE).max(axis=0))
+                best = np.maximum(best, np.where(inside, observed.score[chosen, None], NO_SCORE).max(axis=0))
                 if np.all(self.pvalues(best) <= self.pvalues(self.statistics[0])):  # no p-value can fall further
                     break
         return self.pvalues(best)
 
-    def _score(self, view: View) -> tuple[Observed, np.ndarray, np.ndarray, np.ndarray]:
-        classes, count = self._largest.shape[1], self.tally.resamples.count
-        sizes = view.sums([None])[:, 0].astype(float)
-        index = np.flatnonzero((sizes >= self.tally.fewest_rows - view.has_levels) & (sizes < self._n_rows))
-        sizes = sizes[index]
-        size_class, spreads = _size_class(sizes), self.tally.spreads(sizes)
-        totals = self.tally.totals(view.tile_of_row(), view.n_tiles)
+    @cached_property
+    def _ascending(self) -> np.ndarray:
+        return np.sort(self.statistics)
+
+
+def joined(scans: Sequence[Scan]) -> tuple[Scan, ...]:
+    """Return the scans with p-values that allow for one another."""
+    best = np.max([scan.statistics for scan in scans], axis=0)
+    return tuple(replace(scan, statistics=best) for scan in scans)
+
+
+@dataclass(frozen=True, eq=False)
+class _Counted:
+    """What is kept of one view's counts: the observed z, and by labelling the extremes and any sum of squares."""
+
+    index: np.ndarray
+    size_class: np.ndarray
+    z: np.ndarray
+    extremes: np.ndarray
+    squares: np.ndarray
+    largest: np.ndarray
+
+    @classmethod
+    def of(cls, tally: Tally, n_rows: int, view: View) -> "_Counted":
+        classes, means, least = int(_size_class(n_rows)) + 1, tally.resamples.means, tally.resamples.least_spread
+        tile = view.tile_of(ALL)
+        sizes = view.runs.sums(np.bincount(tile, minlength=view.n_tiles).astype(np.float32)[:, None])[:, 0]
+        index = np.flatnonzero((sizes >= tally.fewest_rows - view.has_levels) & (sizes < n_rows))
+        sizes = sizes[index].astype(float)
+        size_class, spreads, totals = _size_class(sizes), tally.spreads(sizes), tally.totals(tile, view.n_tiles)
         z = np.zeros(len(index), np.float32)
 
         def track(shard: slice) -> tuple[np.ndarray, np.ndarray]:
-            extremes = np.zeros((2, classes, count), np.float32)
-            squares, least = np.zeros(count * view.has_levels, np.float32), self.tally.resamples.least_spread
-            for piece in pieces(shard.stop, max(16, _SUMS_AT_ONCE // count), shard.start):
-                centred = self.tally.centred(view.runs.sums(totals, index[piece]))
-                _track(centred, spreads[piece], least, size_class[piece], extremes, squares, z[piece])
+            extremes = np.zeros((2, classes, len(means)), np.float32)
+            squares = np.zeros(len(means) * view.has_levels, np.float32)
+            for part in pieces(shard.stop, max(16, _SUMS_AT_ONCE // len(means)), shard.start):
+                counts = tally.centred(view.runs.sums(totals, index[part]))
+                _track(counts, sizes[part], means, spreads[part], least, size_class[part], extremes, squares, z[part])
             return extremes, squares
 
         parts = in_parallel(track, pieces(len(index), max(4096, len(index) // 32)) or [slice(0, 0)])
         extremes, squares = reduce(np.maximum, (part[0] for part in parts)), np.sum([part[1] for part in parts], axis=0)
         largest = np.ones(classes)
         np.maximum.at(largest, size_class, sizes)
-        return Observed(view, index, size_class, z), extremes, squares, largest
-
-
-def joined(scans: Sequence[Scan]) -> np.ndarray:
-    """Make each scan's p-values allow for the others, and return their common best score under each labelling."""
-    best = np.max([scan.statistics for scan in scans], axis=0)
-    for scan in scans:
-        scan.statistics = best
-    return best
+        return cls(index, size_class, z, extremes, squares, largest)
 
 
 def _size_class(sizes: np.ndarray | int) -> np.ndarray:
@@ -148,6 +190,8 @@ def _size_class(sizes: np.ndarray | int) -> np.ndarray:
 @compiled(fastmath={"reassoc", "nnan", "nsz"})
 def _track(
     centred: np.ndarray,
+    sizes: np.ndarray,
+    means: np.ndarray,
     spreads: np.ndarray,
     least: float,
     size_class: np.ndarray,
@@ -156,9 +200,11 @@ def _track(
     z: np.ndarray,
 ) -> None:
     """Standardise each count, and keep the largest -z and z of its size class. Any `squares` add up z^2."""
-    count = centred.shape[1]
+    count = len(means)
     for j in range(len(centred)):
         counts, mean, spread = centred[j], 0.0, spreads[j]
+        for b in range(count):
+            counts[b] -= np.float32(sizes[j]) * means[b]
         if spread == 0:
             for b in range(count):
                 mean += counts[b]

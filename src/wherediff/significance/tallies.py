@@ -28,10 +28,10 @@ class Tally(Protocol):
         """The size of the smallest neighbourhood worth a look. A level may have one row less: many of them add up."""
 
     def totals(self, tile_of_row: np.ndarray, n_tiles: int) -> np.ndarray:
-        """Return (tiles, c) float32 amounts that add up over a neighbourhood's tiles."""
+        """Return (tiles, c) amounts that add up over a neighbourhood's tiles."""
 
     def centred(self, sums: np.ndarray) -> np.ndarray:
-        """Turn those sums into (neighbourhoods, labellings) float32, larger where y is in excess."""
+        """Turn those sums into float32 counts, a column a labelling, centred but for the resamples' `means`."""
 
     def spreads(self, sizes: np.ndarray) -> np.ndarray:
         """Return each centred count's standard deviation about 0, or 0 to measure it and the mean on the labellings."""
@@ -48,7 +48,7 @@ class RowTally:
     fewest_rows = 3
 
     def totals(self, tile_of_row: np.ndarray, n_tiles: int) -> np.ndarray:
-        return self.resamples.excess(tile_of_row, n_tiles)
+        return self.resamples.totals(tile_of_row, n_tiles)
 
     def centred(self, sums: np.ndarray) -> np.ndarray:
         return sums

@@ -24,7 +24,7 @@ def clusters(points: np.ndarray, generator: np.random.Generator) -> list[View]:
     for first, second in linkage(centres, "ward")[:, :2].astype(int):
         members.append(members[first] + members[second])
     nearest = search(centres, points, 1)[0][:, 0].astype(np.intp)
-    return [View(CLUSTER, (), len(centres), nearest.view, Runs.along((each, [len(each)]) for each in members))]
+    return [View(CLUSTER, (), len(centres), nearest.__getitem__, Runs.along((each, [len(each)]) for each in members))]
 
 
 def _k_means(sample: np.ndarray, generator: np.random.Generator) -> np.ndarray:

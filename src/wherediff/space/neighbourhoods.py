@@ -12,6 +12,8 @@ from wherediff.runtime import compiled
 
 #: Neighbourhoods in all features, in one, in two, and in the shape of populations.
 BALL, INTERVAL, BOX, CLUSTER = KINDS = range(4)
+Rows = slice | np.ndarray
+ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,8 @@ class Runs:
             tiles += chain
         return cls(np.array(tiles, np.int32), *np.array(bounds, np.int64).reshape(-1, 2).T.copy())
 
-    def sums(self, totals: np.ndarray, which: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Add up the (tiles, c) float32 totals over each chosen neighbourhood."""
+    def sums(self, totals: np.ndarray, which: Rows = ALL) -> np.ndarray:
+        """Add up the (tiles, c) totals over each chosen neighbourhood."""
         starts, stops = self.starts[which], self.stops[which]
         sums = np.empty((len(starts), totals.shape[1]), np.float32)
         _add_up(totals, self.tiles, starts, stops, sums)
@@ -47,13 +49,13 @@ class View:
     kind: int
     features: tuple[int, ...]  # none for balls
     n_tiles: int
-    tile_of_row: Callable[[], np.ndarray]  # made on demand: hundreds of views would each hold n numbers
+    tile_of: Callable[[Rows], np.ndarray]  # made on demand: hundreds of views would each hold n numbers
     runs: Runs
     has_levels: bool = False  # one of its features is a category
 
-    def sums(self, weights: Sequence[np.ndarray | None], which: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Return (neighbourhoods, len(weights)) sums over rows. None counts the rows."""
-        tile = self.tile_of_row()
+    def sums(self, weights: Sequence[np.ndarray | None], which: Rows = ALL, rows: Rows = ALL) -> np.ndarray:
+        """Return (neighbourhoods, len(weights)) sums of the weights of some rows. None counts the rows."""
+        tile = self.tile_of(rows)
         totals = np.stack([np.bincount(tile, weight, self.n_tiles) for weight in weights], axis=1, dtype=np.float32)
         return self.runs.sums(totals, which)
 
@@ -61,7 +63,7 @@ class View:
         """Return which rows lie in one neighbourhood."""
         inside = np.zeros(self.n_tiles, bool)
         inside[self.runs.tiles[self.runs.starts[index] : self.runs.stops[index]]] = True
-        return inside[self.tile_of_row()]
+        return inside[self.tile_of(ALL)]
 
 
 @compiled
@@ -80,9 +82,9 @@ def _add_up(totals: np.ndarray, tiles: np.ndarray, starts: np.ndarray, stops: np
             p, q = totals[tiles[position]], totals[tiles[position + 1]]
             r, s = totals[tiles[position + 2]], totals[tiles[position + 3]]
             for b in range(width):
-                running[b] += (p[b] + q[b]) + (r[b] + s[b])
+                running[b] += np.float32((p[b] + q[b]) + (r[b] + s[b]))
             position += 4
         for rest in range(position, stops[j]):
             p = totals[tiles[rest]]
             for b in range(width):
-                running[b] += p[b]
+                running[b] += np.float32(p[b])

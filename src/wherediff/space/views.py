@@ -9,7 +9,7 @@ import numpy as np
 
 from wherediff.space.combinations import Combinations
 from wherediff.space.grid import Grid, Layout, tail_shares
-from wherediff.space.neighbourhoods import BALL, BOX, INTERVAL, Runs, View
+from wherediff.space.neighbourhoods import BALL, BOX, INTERVAL, Rows, Runs, View
 from wherediff.space.tiling import Tiling
 
 _LENGTHS = np.unique(np.round(np.sqrt(2) ** np.arange(40)).astype(int))
@@ -46,7 +46,7 @@ def balls(tiling: Tiling) -> Iterator[View]:
         order = np.lexsort([coarser.parent[:count] for coarser in tiling.resolutions[depth:]])
         starts = np.repeat(order * reach, len(lengths))
         runs = Runs(resolution.neighbours.ravel(), starts, starts + np.tile(lengths, count))
-        yield View(BALL, (), count, partial(resolution.parent.__getitem__, tiling.of_row), runs)
+        yield View(BALL, (), count, partial(_ball_tiles, resolution.parent, tiling.of_row), runs)
         covered = reach / count
 
 
@@ -57,8 +57,8 @@ def _intervals(grid: Grid) -> Iterator[View]:
         # A level of one row says nothing by itself, but those levels together do.
         repeated = 0 if grid.ordered[feature] else int(np.sum(grid.counts(feature)[:-1] > 1))
         bins = grid.coarsened(feature, shares, repeated)
-        tile_of_row, runs = partial(bins.of_row.astype, np.intp), _interval_runs(bins.layout)
-        yield View(INTERVAL, (feature,), bins.size, tile_of_row, runs, not grid.ordered[feature])
+        tile_of, runs = partial(_interval_tiles, bins.of_row), _interval_runs(bins.layout)
+        yield View(INTERVAL, (feature,), bins.size, tile_of, runs, not grid.ordered[feature])
 
 
 def _boxes(grid: Grid, generator: np.random.Generator) -> Iterator[View]:
@@ -68,9 +68,9 @@ def _boxes(grid: Grid, generator: np.random.Generator) -> Iterator[View]:
     coarsened = lru_cache(maxsize=None)(partial(grid.coarsened, shares=_BOX_SHARES, most_levels=most_levels))
     for first, second in some_pairs(d, min(_MAX_PAIRS, _MAX_PAIR_ROWS // n), generator).tolist():
         down, across = coarsened(first), coarsened(second)
-        tile_of_row = partial(_box_tiles, down.of_row, across.of_row, across.size)
+        tile_of = partial(_box_tiles, down.of_row, across.of_row, across.size)
         runs, has_levels = _box_runs(down.layout, across.layout), not grid.ordered[[first, second]].all()
-        yield View(BOX, (first, second), down.size * across.size, tile_of_row, runs, has_levels)
+        yield View(BOX, (first, second), down.size * across.size, tile_of, runs, has_levels)
 
 
 def _bands(combinations: Combinations) -> Iterator[View]:
@@ -79,8 +79,16 @@ def _bands(combinations: Combinations) -> Iterator[View]:
         yield replace(view, kind=BOX, features=term.features)
 
 
-def _box_tiles(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
-    return (rows * np.uint16(width) + columns).astype(np.intp)
+def _ball_tiles(parent: np.ndarray, finest: np.ndarray, rows: Rows) -> np.ndarray:
+    return parent[finest[rows]]
+
+
+def _interval_tiles(bins: np.ndarray, rows: Rows) -> np.ndarray:
+    return bins[rows].astype(np.intp)
+
+
+def _box_tiles(down: np.ndarray, across: np.ndarray, width: int, rows: Rows) -> np.ndarray:
+    return (down[rows] * np.uint16(width) + across[rows]).astype(np.intp)
 
 
 def _chains(layout: Layout, inner_lengths: Sequence[int]) -> list[tuple[list[int], list[int]]]:

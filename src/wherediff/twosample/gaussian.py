@@ -58,11 +58,11 @@ def _permutation_test(points: np.ndarray, bandwidth: float, permutations: Permut
             return np.maximum(statistics, 0), pvalue(statistics, FLOAT32_SLACK)
 
     if collapse:
-        points, copies, excess = points[first], np.bincount(inverse)[:, None], permutations.excess(inverse, len(first))
+        points, copies, totals = points[first], np.bincount(inverse)[:, None], permutations.totals(inverse, len(first))
 
     def weights(rows: slice) -> np.ndarray:
         if collapse:
-            in_y = np.rint(excess[rows] + copies[rows] * (n_y / len(inverse)))  # whole counts keep ties exact
+            in_y = totals[rows, :count]
             return (copies[rows] - in_y) / n_x - in_y / n_y
         return permutations.contrasts(rows, np.float64)
 
