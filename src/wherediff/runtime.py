@@ -4,6 +4,7 @@ Work is cut into pieces whose bounds do not depend on the thread count, and BLAS
 inside each. That is why `threads` never changes a result.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -50,7 +51,20 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     kernel = njit(nogil=True, **_OPTIONS, **options)(function)
     kernel._cache = KernelCache(kernel)  # numba has no public way to choose a function's cache
+    kernel.compile = _without_collections()(kernel.compile)
     return kernel
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes so many objects that searching them for garbage takes a tenth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def subroutine(function: Callable[..., Any] | None = None, **options: Any) -> Any:
