@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
+from wherediff.datasets.example import example_tables
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +57,13 @@ def test_columns_that_differ_only_together_lead_those_that_shift_a_little():
     assert features["jsd_bits"]["state"] == pytest.approx(truth, abs=0.04)
     assert features["jsd_alone"]["state"] < 0.005
     assert result.jsd > truth - 0.04
+
+
+def test_a_noise_column_is_not_named_for_sharing_a_table_with_one_that_differs():
+    tables, named = example_tables(), 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x, y = (tables[name].assign(batch=rng.choice(["A", "B"], 1000)) for name in ("before", "after"))
+        features = wd.compare(x, y, n_resamples=99).features.set_index("feature")
+        named += features["jsd_bits"]["batch"] > features["jsd_alone"]["batch"]
+    assert named == 0

@@ -43,7 +43,7 @@ class _Understudy(event.Listener):
 
 @contextmanager
 def rehearsing(threads: int) -> Iterator[None]:
-    """The second process ends with the block. There is none on one thread, or where Python is part of another program."""
+    """The second process ends with the block. There is none on one thread, or inside a program that embeds Python."""
     if threads == 1 or not Path(sys.executable or "").name.lower().startswith("python"):
         yield
         return
@@ -58,7 +58,7 @@ def rehearsing(threads: int) -> Iterator[None]:
 
 
 def rehearse() -> None:
-    """Run the later kernels on a few rows. The search for neighbours comes last, when the first process has cached it."""
+    """Run the later kernels on a few rows. The neighbour search comes last, by when the first process has cached it."""
     rows = np.arange(40)
     in_y, line = rows >= 20, rows[:, None].astype(np.float32)
     terms = Terms([Term(0)], np.ones(1, bool), [rows[1:] - 0.5], rows[None].astype(np.uint16), np.array([0, 41]))

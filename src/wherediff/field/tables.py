@@ -22,6 +22,7 @@ class Crosstab:
     view: View
     logits: np.ndarray  # (tiles, folds), each from the other folds
     bits: float
+    margins: list[float]  # of two crossed features, each one's bits in these same bins
 
     def held_out(self, labels: Labels) -> np.ndarray:
         return self.logits[self.view.tile_of(ALL), labels.fold]
@@ -51,13 +52,16 @@ class Crosstabs:
             groupings = [np.arange(view.n_tiles)]
             if view.kind == INTERVAL and not view.has_levels:  # a slight trend shows only in wide bins
                 groupings.append(groupings[0] // _MERGED_BINS)
-            return Crosstab(view, *max((_fit(counts, group) for group in groupings), key=lambda fit: fit[1]))
+            sums = [counts.reshape(-1, view.width, FOLDS, 2).sum(axis=axis) for axis in (1, 0)] if view.width else []
+            margins = [_fit(each, np.arange(len(each)))[1] for each in sums]
+            return Crosstab(view, *max((_fit(counts, group) for group in groupings), key=lambda fit: fit[1]), margins)
 
         tables = in_parallel(tabulate, [view for view in space.views if view.features])
         alone = np.zeros(len(space.transform.features))
         for table in tables:
-            if len(table.view.features) == 1:
-                alone[table.view.features] = table.bits
+            # A pair's bins may suit a feature better than its own do, and must not pass that off as an interaction.
+            if bits := [table.bits] if len(table.view.features) == 1 else table.margins:
+                np.maximum.at(alone, list(table.view.features), bits)
 
         def interaction(table: Crosstab) -> float:
             return table.bits - alone[list(table.view.features)].sum()

@@ -52,6 +52,7 @@ class View:
     tile_of: Callable[[Rows], np.ndarray]  # made on demand: hundreds of views would each hold n numbers
     runs: Runs
     has_levels: bool = False  # one of its features is a category
+    width: int | None = None  # where two features are crossed, the second's bins: the tiles go row by row
 
     def sums(self, weights: Sequence[np.ndarray | None], which: Rows = ALL, rows: Rows = ALL) -> np.ndarray:
         """Return (neighbourhoods, len(weights)) sums of the weights of some rows. None counts the rows."""

@@ -70,7 +70,7 @@ def _boxes(grid: Grid, generator: np.random.Generator) -> Iterator[View]:
         down, across = coarsened(first), coarsened(second)
         tile_of = partial(_box_tiles, down.of_row, across.of_row, across.size)
         runs, has_levels = _box_runs(down.layout, across.layout), not grid.ordered[[first, second]].all()
-        yield View(BOX, (first, second), down.size * across.size, tile_of, runs, has_levels)
+        yield View(BOX, (first, second), down.size * across.size, tile_of, runs, has_levels, across.size)
 
 
 def _bands(combinations: Combinations) -> Iterator[View]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from wherediff.checks import InputError, as_choice, as_samples
 from wherediff.design.permutations import Pool
+from wherediff.notebook import showing_progress
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.runtime import use_threads
 from wherediff.seeds import Rng
@@ -26,6 +27,7 @@ METHODS = {
 }
 
 
+@showing_progress()
 def two_sample_test(
     x: ArrayLike,
     y: ArrayLike,
