@@ -10,7 +10,7 @@ from wherediff import store
 from wherediff.experiments.claims import read_claims
 
 ROOT = Path(__file__).parents[2]
-DRAWN = {"paper_figure", "paper_beside", "gather_claims", "gather_index"}
+DRAWN = {"paper_figure", "gather_claims", "gather_index"}
 SMALL = {
     "seeds": 2,
     "paper": {
@@ -49,14 +49,14 @@ def test_a_second_run_does_nothing(workflow, finished):
 
 def test_a_new_threshold_reuses_the_landscape(workflow, finished):
     config = SMALL | {"paper": SMALL["paper"] | {"models": SMALL["paper"]["models"] | {"crenels": {"rho": 0.05}}}}
-    assert workflow.planned(finished, config) == {"paper_claims", *DRAWN}
+    assert workflow.planned(finished, config) == {"paper_claims", "paper_beside", *DRAWN}
 
 
 @pytest.mark.parametrize(
     ("modules", "expected"),
     [
-        (["report/plots.py", "twosample/classifier.py", "datasets/digits.py"], {"paper_scene_figure", *DRAWN}),
-        (["twosample/gaussian.py"], {"paper_mmd", "paper_claims", *DRAWN}),
+        (["report/style.py", "twosample/classifier.py", "datasets/digits.py"], {"paper_scene_figure", *DRAWN}),
+        (["twosample/gaussian.py"], {"paper_mmd", "paper_claims", "paper_beside", *DRAWN}),
     ],
 )
 def test_an_edit_to_the_library_reruns_only_what_depends_on_it(workflow, finished, tmp_path, modules, expected):

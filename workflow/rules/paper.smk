@@ -173,7 +173,7 @@ rule paper_beside:
     """Set the default `compare` beside the paper's procedure, on the first half of the seeds."""
     output:
         claims="results/paper/{model}/beside.csv",
-        figure=figure("results/paper/{model}/beside.png"),
+        shown="results/paper/{model}/beside.h5",
     log:
         "logs/paper/{model}/beside.log",
     wildcard_constraints:
@@ -182,7 +182,9 @@ rule paper_beside:
         model=lambda wildcards: PAPER_MODELS[wildcards.model],
         estimator=config["paper"]["estimator"],
         seeds=seeds()[: (config["seeds"] + 1) // 2],
-        code=lambda wildcards: code("paper_beside.py", f"wherediff.datasets.{wildcards.model}"),
+        code=lambda wildcards: code(
+            "paper_beside.py", f"wherediff.datasets.{wildcards.model}", "wherediff.twosample.gaussian"
+        ),
     resources:
         mem_mb=growing(2000),
         runtime=growing(15),
@@ -193,13 +195,15 @@ rule paper_beside:
 
 
 rule paper_figure:
-    """Draw the plots of section 4.2."""
+    """Draw the plots of section 4.2, and the default `compare` beside them."""
     input:
         data="results/paper/{model}/data.h5",
         landscape="results/paper/{model}/landscape.h5",
         mmd="results/paper/{model}/mmd.h5",
+        beside="results/paper/{model}/beside.h5",
     output:
-        figure("results/paper/{model}/plots.png"),
+        plots=figure("results/paper/{model}/plots.png"),
+        beside=figure("results/paper/{model}/beside.png"),
     log:
         "logs/paper/{model}/figure.log",
     params:

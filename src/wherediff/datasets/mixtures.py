@@ -1,6 +1,7 @@
 """Gaussian mixtures: sampling, densities, the true Jensen-Shannon divergence, and the paper's two models."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -107,6 +108,7 @@ def true_discrepancy(first: Mixture, second: Mixture, points: ArrayLike) -> np.n
     return 1 + (np.exp(log_posterior) * log_posterior).sum(axis=0) / np.log(2)
 
 
+@lru_cache(maxsize=1)  # every draw of the printed mixtures asks for it
 def true_jsd(first: Mixture, second: Mixture) -> float:
     """Return the Jensen-Shannon divergence in bits, by a Sobol' quadrature over each component."""
     from scipy.stats import qmc

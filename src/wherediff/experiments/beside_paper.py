@@ -47,6 +47,11 @@ class SideBySide:
             Answer(result.jsd, result.points["discrepancy"].to_numpy(), result.points["region"].to_numpy()),
         )
 
+    def shown(self) -> dict[str, Any]:
+        """Return what the figure needs, as plain values that can be stored."""
+        answers = {name: getattr(self, name)._asdict() for name in ("truth", "paper", "ours")}
+        return {"points": self.samples.points, "delta_max": self.delta_max, **answers}
+
     def claims(self, model: str) -> list[Claim]:
         """Each method's regions are set against what it sets out to find. A row counts if its side is right too."""
         experiment, truth, claims = Experiment(model, real=model == "digits"), self.truth, []

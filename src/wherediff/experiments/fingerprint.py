@@ -17,6 +17,7 @@ _PACKAGE = Path(__file__).parents[1]
 _READS_PACKAGE_DATA = {"jinja2", "importlib.resources"}
 #: Where a module's distribution has another name, or computes through a second one.
 _DISTRIBUTIONS = {"PIL": ("pillow",), "numba": ("numba", "llvmlite"), "sklearn": ("scikit-learn", "scipy")}
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 Import = tuple[str, str]  # a module, and the name taken from it or ""
 
@@ -83,7 +84,7 @@ def _home(module: str, name: str, package: Path) -> Path | None:
     path = _file(module, package)
     if not name or path is None or path.name != "__init__.py":
         return path
-    for node in ast.walk(_tree(path)):
+    for node in _import_statements(path, running_only=False):
         if isinstance(node, ast.ImportFrom) and node.module and node.module != module:
             for alias in node.names:
                 if (alias.asname or alias.name) == name:
@@ -94,15 +95,11 @@ def _home(module: str, name: str, package: Path) -> Path | None:
 @cache
 def _imports(path: Path) -> list[Import]:
     """Return a file's imports, late ones included. `import wherediff as wd` counts for each `wd.name`."""
-    nodes = list(_running(_tree(path)))
+    nodes = _import_statements(path, running_only=True)
     found = [(n.module, a.name) for n in nodes if isinstance(n, ast.ImportFrom) and n.module for a in n.names]
     whole = [alias for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    bound = {alias.asname or alias.name: alias.name for alias in whole}
-    used = [
-        (bound[node.value.id], node.attr)
-        for node in nodes
-        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in bound
-    ]
+    text = path.read_text(encoding="utf-8")
+    used = [(each.name, name) for each in whole for name in re.findall(rf"\b{each.asname or each.name}\.(\w+)", text)]
     return found + [(alias.name, "") for alias in whole] + used
 
 
@@ -116,14 +113,19 @@ def _loaded_by_name(path: Path) -> list[str]:
     return [match[1] for text in texts if (match := re.match(r"f\W+((?:\w+\.){2,})\{", text))]
 
 
-def _running(tree: ast.AST) -> Iterator[ast.AST]:
-    """Yield every node but those under `if TYPE_CHECKING`."""
-    pending = [tree]
+@cache
+def _import_statements(path: Path, *, running_only: bool) -> list[ast.AST]:
+    """With `running_only`, those under `if TYPE_CHECKING` are left out. No expression is entered, which saves time."""
+    found: list[ast.AST] = []
+    pending: list[ast.AST] = [_tree(path)]
     while pending:
-        node = pending.pop()
-        yield node
-        only_typing = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
-        pending += node.orelse if isinstance(node, ast.If) and only_typing else ast.iter_child_nodes(node)
+        if isinstance(node := pending.pop(), ast.Import | ast.ImportFrom):
+            found.append(node)
+        elif running_only and isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+            pending += node.orelse
+        else:
+            pending += [each for part in _BLOCKS for each in getattr(node, part, ())]
+    return found
 
 
 def _data_files(folder: Path) -> Iterator[Path]:
@@ -140,8 +142,8 @@ def _version(distribution: str) -> str | None:
         return None
 
 
-@cache
 def _tree(path: Path) -> ast.Module:
+    """Trees are not kept, since the garbage collector would search them again and again."""
     return ast.parse(path.read_bytes(), path)
 
 

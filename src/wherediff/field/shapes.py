@@ -218,10 +218,14 @@ class Shapes:
     def _gates(self, rival: Candidate) -> Iterator[Candidate]:
         """Yield a product of logistic gates, unless it cannot catch up with the best candidate so far."""
         whitened, rows = self._geometry.whitened, self._sample(self._excess.weight > 0, rival.inside)
-        z, excess, inside = whitened[rows], self._excess.among(rows), rival.inside[rows]
-        if inside.all() or (goal := excess.score(inside)) < z.shape[1]:
+        if (inside := rival.inside[rows]).all() or (goal := self._excess.among(rows).score(inside)) < whitened.shape[1]:
             return
-        gates, rate, score = planes.fit_gates(z, planes.first_gate(z, inside), excess, excess.rate(inside))
+        # Rows far outside a gate hardly pull on it, so a sample of them will do.
+        gates = planes.first_gate(z := whitened[rows], inside)
+        kept = inside | (np.arange(len(rows)) < _FIT_ROWS)
+        kept[_least(-(z @ gates[0].astype(np.float32)), _GROWTH * int(inside.sum()))] = True
+        rows, z, excess = rows[kept], z[kept], self._excess.among(rows[kept])
+        gates, rate, score = planes.fit_gates(z, gates, excess, excess.rate(inside[kept]))
         if (surplus := self._seed.surplus[rows]) @ planes.openness(z, gates) < surplus.sum() / 4:
             return  # it has found something else
         while len(gates) < _MAX_GATES and score > goal * (1 - 0.6 / len(gates)):

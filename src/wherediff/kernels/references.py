@@ -28,12 +28,12 @@ def equalising(points: np.ndarray, count: int, generator: np.random.Generator) -
     queue = queue[squared[queue, -1] <= outlying]
 
     held: list[int] = []
-    room = np.full(len(candidates), np.inf)
+    room, columns = np.full(len(candidates), np.inf), np.ascontiguousarray(candidates.T)
     for _ in range(_MAX_PASSES):
         for row in queue[room[queue] > spacing]:
             if room[row] > spacing and len(held) < count:
                 held.append(row)
-                np.minimum(room, np.square(candidates - candidates[row]).sum(axis=1), out=room)
+                np.minimum(room, np.square(columns - columns[:, row, None]).sum(axis=0), out=room)
         if len(held) == count:
             break
         spacing *= _SHRINKAGE**2

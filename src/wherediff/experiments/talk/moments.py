@@ -46,7 +46,7 @@ def run(*, runs: int, seed: int) -> dict[str, Any]:
 
     def statistics(points: np.ndarray, contrast: np.ndarray) -> list[float]:
         difference = contrast @ kernel(points)
-        gaussian = contrast @ gaussian_kernel(points, points, NOISE) @ contrast
+        gaussian = contrast.astype(np.float32) @ gaussian_kernel(points, points, NOISE, np.float32) @ contrast
         return [gaussian, *(np.square(difference @ mix).sum() for mix in weights.values())]
 
     rows = {}
