@@ -1,5 +1,8 @@
+import gc
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from wherediff.runtime import in_parallel, together, use_threads
@@ -50,3 +53,14 @@ def test_the_first_error_is_raised_and_the_rest_is_not_started(threads):
     with use_threads(threads), pytest.raises(ValueError, match=r"^0$"):
         in_parallel(fail, range(100))
     assert len(started) <= threads
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_outputs_are_freed_without_a_collection_of_garbage(threads):
+    gc.disable()
+    try:
+        with use_threads(threads):
+            outputs = [weakref.ref(each) for each in in_parallel(np.ones, [1, 2, 3])]
+        assert [each() for each in outputs] == [None] * 3
+    finally:
+        gc.enable()

@@ -110,42 +110,49 @@ def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> list[O
     The caller works through the items, and is joined by any thread that is spare or becomes so. So calls may nest:
     when one item outlasts the others, its own calls get the idle threads.
     """
-    waiting = deque(enumerate(items))
-    outputs: list[Any] = [None] * len(waiting)
-    errors: dict[int, BaseException] = {}
-    helpers: list[Thread] = []
+    with use_threads():
+        return _Queue(work, items, cast(_Threads, _threads.get()).spare).finish()
 
-    def serve(spare: Semaphore) -> None:
-        while not errors:
+
+class _Queue:
+    """The items of one call of `in_parallel`."""
+
+    def __init__(self, work: Callable[[Any], Any], items: Iterable[Any], spare: Semaphore) -> None:
+        self._work, self._waiting, self._spare = work, deque(enumerate(items)), spare
+        self._outputs: list[Any] = [None] * len(self._waiting)
+        self._errors: dict[int, BaseException] = {}
+        self._helpers: list[Thread] = []
+
+    def finish(self) -> list[Any]:
+        self._serve()
+        if self._helpers:
+            self._spare.release()  # a thread that only waits is spare
+            for helper in self._helpers:
+                helper.join()
+            self._spare.acquire()
+        if self._errors:
+            raise self._errors[min(self._errors)]
+        return self._outputs
+
+    def _serve(self) -> None:
+        while not self._errors:
             try:
-                place, item = waiting.popleft()
+                place, item = self._waiting.popleft()
             except IndexError:
                 return
-            if waiting and spare.acquire(blocking=False):
-                helper = Thread(target=copy_context().run, args=(help_out, spare))
-                helper.start()
-                helpers.append(helper)
             try:
-                outputs[place] = work(item)
+                if self._waiting and self._spare.acquire(blocking=False):
+                    helper = Thread(target=copy_context().run, args=(self._help,))
+                    helper.start()
+                    self._helpers.append(helper)
+                self._outputs[place] = self._work(item)
             except BaseException as error:
-                errors[place] = error
+                self._errors[place] = error
 
-    def help_out(spare: Semaphore) -> None:
+    def _help(self) -> None:
         with use_threads():  # OpenMP keeps its limit by thread
-            serve(spare)
-        spare.release()
-
-    with use_threads():
-        spare = cast(_Threads, _threads.get()).spare
-        serve(spare)
-        if helpers:
-            spare.release()
-            for helper in helpers:
-                helper.join()
-            spare.acquire()
-    if errors:
-        raise errors[min(errors)]
-    return outputs
+            self._serve()
+        self._spare.release()
 
 
 def together(*steps: Callable[[], Any]) -> list[Any]:
