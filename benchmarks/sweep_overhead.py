@@ -18,7 +18,7 @@ from wherediff.runtime import use_threads
 SWEEP = {
     "method": "paper",
     "data": "mixtures",
-    "settings": {"n_x": 2000, "n_y": 2000},
+    "settings": {"n_x": 3000, "n_y": 3000},
     "grid": {"exponent": [0.4, 0.45, 0.5, 0.55, 0.6, 0.62, 0.65, 0.67, 0.7, 0.75], "resamples": [6, 8, 10, 12, 14]},
     "replicates": 20,
     "batches": 4,

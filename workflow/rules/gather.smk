@@ -10,7 +10,7 @@ rule gather_report:
     log:
         "logs/{folder}/report.log",
     params:
-        code=code("gather_report.py"),
+        code=lambda wildcards: code("gather_report.py"),  # late, since many runs draw no report
     resources:
         mem_mb=growing(1000, per_input_mb=10),
         runtime=growing(10),

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,10 +111,12 @@ def true_discrepancy(first: Mixture, second: Mixture, points: ArrayLike) -> np.n
 
 @lru_cache(maxsize=1)  # every draw of the printed mixtures asks for it
 def true_jsd(first: Mixture, second: Mixture) -> float:
-    """Return the Jensen-Shannon divergence in bits, by a Sobol' quadrature over each component."""
-    from scipy.stats import qmc
+    """Return the Jensen-Shannon divergence in bits, by Richtmyer's quasi-Monte Carlo rule over each component."""
+    from scipy.special import ndtri
 
-    nodes = qmc.MultivariateNormalQMC(np.zeros(first.means.shape[1]), seed=0).random(1 << _QUADRATURE_POINTS_LOG2)
+    primes = (number for number in count(2) if all(number % factor for factor in range(2, number)))
+    steps = np.sqrt(np.fromiter(primes, float, first.means.shape[1]))
+    nodes = ndtri(np.outer(1 + np.arange(1 << _QUADRATURE_POINTS_LOG2), steps) % 1)
     return float(
         sum(
             weight / 2 * true_discrepancy(first, second, mean + nodes @ root.T).mean()
