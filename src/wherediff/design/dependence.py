@@ -13,7 +13,8 @@ from scipy.special import chdtrc, fdtrc, ndtri
 
 from wherediff.design.copies import find_copies
 from wherediff.design.outcome import Outcome
-from wherediff.design.series import drifts, is_sort_key, memory, series_scale
+from wherediff.design.series import drifts, memory, series_scale
+from wherediff.design.sort_keys import SHORT_RUNS, sort_keys
 from wherediff.design.units import nested
 from wherediff.readers.table import listed
 from wherediff.seeds import stream
@@ -21,7 +22,6 @@ from wherediff.table import Table
 from wherediff.table.structure import merged
 
 _MOST_COLUMNS = 24
-_MOST_KEYS = 2
 _QUANTILES = 64
 #: Blocks are this many times as long as the series' memory, unless that would leave fewer than `_WANTED` in all.
 #: Half as many blocks are accepted if that lets them reach half of this length.
@@ -53,7 +53,8 @@ class Dependence(NamedTuple):
 def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
     """Return the user's blocks if there are any, and otherwise those that the rows call for."""
     if table.block_times is not None:
-        timed = _Rows.of(table, outcome, seed).stretches(table.block_times, "Rows close in time belong together", 1)
+        rows = _Rows.of(table, outcome, seed)
+        timed = rows.stretches(rows.in_order(table.block_times), "Rows close in time belong together", 1)
         if table.blocks is None:
             return timed
         assert timed.blocks is not None
@@ -96,18 +97,26 @@ def _candidates(table: Table, rows: "_Rows") -> Iterator[Dependence]:
         yield Dependence(copies, f"{extra:,} rows are copies of others, so each counts together with its original.")
     timed = False
     for name, column in table.times.items():
-        times = column.ffill().bfill().to_numpy(float)
-        tied = np.unique(times, return_inverse=True)[1]
-        scale = rows.series_scale(times, sorted_by_hand=False) or int(rows.resemblance(tied) < 0.001)
-        if scale and not rows.cancels(times):
+        order = rows.in_order(column.ffill().bfill().to_numpy(float))
+        tied = np.unique(order.times, return_inverse=True)[1]
+        scale = rows.series_scale(order, sorted_by_hand=False) or int(rows.resemblance(tied) < 0.001)
+        if scale and not rows.cancels(order.times):
             timed = True
-            yield rows.stretches(times, f"Rows that are close in {name!r} resemble each other", scale)
+            yield rows.stretches(order, f"Rows that are close in {name!r} resemble each other", scale)
     if timed:
         return
-    order = table.positions.astype(float)
+    order = rows.in_order(table.positions.astype(float))
     unsorted = rows.within_keys(order)
-    if (scale := unsorted.series_scale(order, sorted_by_hand=True)) and not unsorted.cancels(order):
+    if (scale := unsorted.series_scale(order, sorted_by_hand=True)) and not unsorted.cancels(order.times):
         yield rows.stretches(order, "Neighbouring rows resemble each other, as in a series", scale, sorted_by_hand=True)
+
+
+class _Order(NamedTuple):
+    """The rows in order of time, or of their place in the file."""
+
+    times: np.ndarray
+    groups: list[np.ndarray]  # each group's rows, earliest first
+    keys: list[int]  # the columns that the groups are then sorted by
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,33 +178,38 @@ class _Rows:
         count, effects = len(np.unique(blocks)), self.inflation(blocks)
         return bool(chdtrc(count, count * effects.max()) * len(effects) > 0.05)
 
-    def within_keys(self, positions: np.ndarray) -> "_Rows":
+    def in_order(self, times: np.ndarray) -> _Order:
+        rows = np.lexsort((times, self.group))
+        groups = np.split(rows, np.flatnonzero(np.diff(self.group[rows])) + 1)
+        columns = np.union1d(self.source, self.covariates).astype(int).tolist()
+        return _Order(times, groups, sort_keys(self.values, self.ordered, columns, groups))
+
+    def within_keys(self, order: _Order) -> "_Rows":
         """Centre the scores within the runs of any column that the file is sorted by, such as a class or a store."""
-        order, keys = self._in_order(positions)
-        steps = [np.diff(self.values[order, key]) != 0 for key in keys]
-        if not (runs := [changes for changes in steps if 0 < changes.mean() < 0.25]):
+        rows = np.concatenate(order.groups)
+        steps = [np.diff(self.values[rows, key]) != 0 for key in order.keys]
+        if not (runs := [changes for changes in steps if 0 < changes.mean() < SHORT_RUNS]):
             return self
-        run = np.empty(len(order), np.int64)
-        run[order] = np.r_[0, np.logical_or.reduce(runs).cumsum()]
+        run = np.empty(len(rows), np.int64)
+        run[rows] = np.r_[0, np.logical_or.reduce(runs).cumsum()]
         scores = _centred(self.scores, run)
-        # Whatever follows a second key rises and falls with it in every run.
-        own = scores[:, np.isin(self.source, keys)]
+        # A column that correlates with a second key would still rise in every run, so the keys are regressed out.
+        own = scores[:, np.isin(self.source, order.keys)]
         return replace(self, scores=scores - own @ np.linalg.lstsq(own.T @ own, own.T @ scores, 1e-4)[0])
 
-    def series_scale(self, times: np.ndarray, *, sorted_by_hand: bool) -> int:
-        """Return `series.series_scale` in this order, apart from the columns that follow it."""
-        order, keys = self._in_order(times)
-        scores = self.scores[order][:, ~np.isin(self.source, keys)]
-        if not scores.size:
+    def series_scale(self, order: _Order, *, sorted_by_hand: bool) -> int:
+        """Return `series.series_scale` in this order, apart from the sort keys."""
+        if not (free := ~np.isin(self.source, order.keys)).any():
             return 0
-        parts = np.split(scores, np.flatnonzero(np.diff(self.group[order])) + 1)
+        scores = self.scores if free.all() else self.scores[:, free]
+        parts = [scores[rows] for rows in order.groups]
         scale = series_scale(parts, stream(self.seed, "series"), sorted_by_hand=sorted_by_hand)
         return scale or (0 if sorted_by_hand or len(parts) != 2 else drifts(parts))
 
-    def stretches(self, times: np.ndarray, cause: str, scale: int, *, sorted_by_hand: bool = False) -> Dependence:
+    def stretches(self, order: _Order, cause: str, scale: int, *, sorted_by_hand: bool = False) -> Dependence:
         """Cut time into blocks that are long against its memory. Means of `scale` rows were seen to be dependent."""
-        dated = times.min() > _A_DATE
-        times = times if dated else pd.Series(times).rank(method="min").to_numpy()
+        dated = order.times.min() > _A_DATE
+        times = order.times if dated else pd.Series(order.times).rank(method="min").to_numpy()
         tick = np.diff(np.unique(times)).min(initial=np.ptp(times) or 1)
         # Groups that run side by side share their blocks. Otherwise a block lies within one group's unbroken stretch.
         shared = self._side_by_side(times)
@@ -210,15 +224,15 @@ class _Rows:
         last = max(0, np.searchsorted(lengths, longest, "right") - 1)
         first = min(np.searchsorted(lengths, max(tick, scale * a_row / 2)), max(last, np.searchsorted(lengths, tick)))
         lengths, most = lengths[first : max(first, last) + 2], lengths[max(first, last)]
-        free, series = ~np.isin(self.source, self._in_order(times)[1]), track
+        free, series = ~np.isin(self.source, order.keys), track
         scores = self._contrasts() if shared else self.scores
         if not shared and (panel := self._panel(times)) is not None:
             series = np.unique(track * len(times) + panel, return_inverse=True)[1]
             scores = _centred(scores, series)
-        order = np.lexsort((times, series))
-        elapsed = (times - _ends(times, track)[0, track])[order]
+        rows = np.lexsort((times, series))
+        elapsed = (times - _ends(times, track)[0, track])[rows]
         shortest, wanders = (
-            memory(scores[order][:, free], series[order], elapsed, lengths) if free.any() else (most, free[free])
+            memory(scores[rows][:, free], series[rows], elapsed, lengths) if free.any() else (most, free[free])
         )
         shortest = min(shortest, most)
         wandering = bool(wanders.any() and 2 * longest >= limit and 3 * tracks < _FEWEST_MEMORIES)
@@ -248,33 +262,6 @@ class _Rows:
         """Return each row's part in the scores' differences between the earlier and the later groups."""
         later = self.group > self.group.max() // 2
         return self.scores * (later - later.mean()).astype(np.float32)[:, None]
-
-    def _in_order(self, times: np.ndarray) -> tuple[np.ndarray, list[int]]:
-        """Return the rows in order of group and time, and the columns that each group is then sorted by."""
-        order = np.lexsort((times, self.group))
-        parts = [part[:100_000] for part in np.split(order, np.flatnonzero(np.diff(self.group[order])) + 1)]
-        keys, others = list[int](), np.union1d(self.source, self.covariates).astype(int).tolist()
-        for _ in range(_MOST_KEYS):
-            # A further key is sorted within the runs of the earlier ones.
-            runs = [
-                np.count_nonzero(np.diff(self.values[part[:, None], np.array(keys, int)], axis=0), axis=1) > 0
-                for part in parts
-            ]
-            found = [
-                index
-                for index in others
-                if np.mean(
-                    [
-                        is_sort_key(self.values[part, index], ends, ordered=self.ordered[index])
-                        for part, ends in zip(parts, runs, strict=True)
-                    ]
-                )
-                > 0.5
-            ]
-            keys, others = keys + found, [index for index in others if index not in found]
-            if not found or np.mean([ends.mean() for ends in runs if len(ends)] or [1]) > 0.25:
-                break
-        return order, keys
 
     def _panel(self, times: np.ndarray) -> np.ndarray | None:
         """Return the levels of a category, such as the sensor, of which each has one row at each time."""

@@ -8,7 +8,6 @@ _FALSE_SERIES = 0.001
 _WINDOW = 16
 _MOST_WINDOWS = 400
 _WIDE_WINDOWS = 48
-_FEW_RUNS = 20
 _PARTS = 12
 _SHUFFLES = 7
 #: A grouped file has steps, which a wide window takes in. A series shows in at least this share of wide windows.
@@ -19,21 +18,6 @@ _WEAK = 0.2
 _MUCH = 0.3
 #: Polynomials of degree 2 and up. Leaving the line out, a column that follows the sort key looks like noise.
 _POLYNOMIALS = np.linalg.qr(np.vander(np.linspace(-1, 1, _WINDOW), increasing=True))[0][:, 2:].T.astype(np.float32)
-
-
-def is_sort_key(values: np.ndarray, ends: np.ndarray, *, ordered: bool) -> bool:
-    """Say whether a column has a few long runs, nearly always moves one way, or never returns to a level.
-
-    The steps at the `ends` of an earlier key's runs do not count.
-    """
-    filled = ~np.isnan(values)
-    steps = np.sign(np.diff(values[filled]))
-    steps = steps[(steps != 0) & ~ends[filled[1:]][-len(steps) or len(ends) :]]
-    if not ends.any() and (len(steps) < _FEW_RUNS or (not ordered and len(steps) < len(np.unique(values)))):
-        return True
-    if len(steps) < _FEW_RUNS:
-        return False
-    return bool(abs(steps.mean()) > 0.9 or np.count_nonzero(np.diff(steps)) < len(steps) / 1000)
 
 
 def series_scale(features: list[np.ndarray], generator: np.random.Generator, *, sorted_by_hand: bool) -> int:
