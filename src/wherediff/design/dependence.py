@@ -13,7 +13,7 @@ from scipy.special import chdtrc, fdtrc, ndtri
 
 from wherediff.design.copies import find_copies
 from wherediff.design.outcome import Outcome
-from wherediff.design.series import drifts, memory, series_scale
+from wherediff.design.series import Memory, drifts, memory, series_scale
 from wherediff.design.sort_keys import SHORT_RUNS, sort_keys
 from wherediff.design.units import nested
 from wherediff.readers.table import listed
@@ -43,11 +43,12 @@ _A_DATE = 1e8
 
 
 class Dependence(NamedTuple):
-    """Each row's block, or None for independent rows, a sentence that says why, and any second kind of block."""
+    """Which rows belong together, and a sentence that says why."""
 
-    blocks: np.ndarray | None
+    blocks: np.ndarray | None  # each row's, or None for independent rows
     sentence: str
-    crossed: np.ndarray | None = None
+    correlation: float = 0.0  # between neighbouring blocks, if they are stretches, which are numbered in order of time
+    crossed: "Dependence | None" = None  # a second kind of block
 
 
 def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
@@ -80,7 +81,8 @@ def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
             if nested(chosen, other):
                 best, most = each, inflation
             elif not nested(other, chosen):
-                return Dependence(chosen, f"{best.sentence} {each.sentence} Both kinds of block count.", other)
+                sentence = f"{best.sentence} {each.sentence} Both kinds of block count."
+                return best._replace(sentence=sentence, crossed=each)
     return best
 
 
@@ -231,10 +233,10 @@ class _Rows:
             scores = _centred(scores, series)
         rows = np.lexsort((times, series))
         elapsed = (times - _ends(times, track)[0, track])[rows]
-        shortest, wanders = (
-            memory(scores[rows][:, free], series[rows], elapsed, lengths) if free.any() else (most, free[free])
-        )
-        shortest = min(shortest, most)
+        found = Memory(most, free[free], 0)
+        if free.any():
+            found = memory(scores[rows][:, free], series[rows], elapsed, lengths)
+        shortest, wanders = min(found.length, most), found.wanders
         wandering = bool(wanders.any() and 2 * longest >= limit and 3 * tracks < _FEWEST_MEMORIES)
 
         turns = bool(stretch.max() + 1 >= 3 * (track.max() + 1))
@@ -255,8 +257,8 @@ class _Rows:
         what = f"{blocks.max() + 1:,} stretches of {size} count as independent, and not the rows"
         if wandering and not turns:
             slow = listed(self.columns[np.unique(self.source[free][wanders])], 5)
-            return Dependence(blocks, f"{cause}, and there is a slow wander in {slow}, so only {what}.")
-        return Dependence(blocks, f"{cause}, so {what}.")
+            cause, what = f"{cause}, and there is a slow wander in {slow}", f"only {what}"
+        return Dependence(blocks, f"{cause}, so {what}.", found.correlation(length))
 
     def _contrasts(self) -> np.ndarray:
         """Return each row's part in the scores' differences between the earlier and the later groups."""

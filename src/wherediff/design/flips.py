@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 
 from wherediff.design.covariates import confounded, flexible_terms, orthonormal
 from wherediff.design.matrix import ContrastMatrix
+from wherediff.design.series import prewhitened
 from wherediff.runtime import pieces
 
 #: A neighbourhood may lack a few heavy rows by chance, and flips cannot show that. So its variance is taken to
@@ -34,14 +35,22 @@ class Flips(NamedTuple):
     units: int
 
     @classmethod
-    def of(cls, kinds: list[np.ndarray], n: int, count: int, generator: np.random.Generator) -> "Flips":
-        def signs(units: int) -> np.ndarray:
-            return 2 * generator.integers(2, size=(units, count), dtype=np.int8) - 1
+    def of(cls, kinds: list[tuple[np.ndarray, float]], n: int, count: int, generator: np.random.Generator) -> "Flips":
+        """`kinds` holds each row's block, and the correlation between neighbouring blocks."""
+
+        def signs(units: int, correlation: float = 0.0) -> np.ndarray:
+            drawn = 2 * generator.integers(2, size=(units, count), dtype=np.int8) - 1
+            if not correlation:
+                return drawn
+            filtered = prewhitened(drawn.astype(np.float32), np.arange(units), np.zeros(units), correlation)
+            # The filter would shrink the observed signs, which are all 1, by this factor. They are to stay 1.
+            return (filtered / (1 - correlation * (units - 1) / units)).astype(np.float16)
 
         if not kinds:
             return cls(signs(n), None, n)
-        fewest = min(kinds, key=np.max)
-        return cls(reduce(np.add, (signs(block.max() + 1)[block] for block in kinds)), fewest, fewest.max() + 1)
+        fewest = min((block for block, _ in kinds), key=np.max)
+        summed = reduce(np.add, (signs(block.max() + 1, correlation)[block] for block, correlation in kinds))
+        return cls(summed, fewest, fewest.max() + 1)
 
 
 def flipped_contrast(

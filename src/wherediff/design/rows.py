@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
-from wherediff.design.dependence import find_dependence
+from wherediff.design.dependence import Dependence, find_dependence
 from wherediff.design.flips import Flips, flipped_contrast
 from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
+from wherediff.design.series import prewhitened
 from wherediff.design.shuffles import least_pvalue, shuffled
 from wherediff.design.units import Units, crowding, nested
 from wherediff.design.values import Contrast, Design
@@ -29,20 +30,20 @@ _NOTABLE = 0.05
 def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
     covariates = pd.DataFrame(index=table.rows.index) if table.covariates is None else table.covariates
     refuse_confounded(covariates, outcome)
-    blocks, dependence, crossed = find_dependence(table, outcome, settings.seed)
+    found = find_dependence(table, outcome, settings.seed)
+    blocks, dependence = found.blocks, found.sentence
     strata = _exact_strata(table.strata, covariates, outcome)
-    exact = table.weights is None and crossed is None and (strata is not None or covariates.shape[1] == 0)
+    exact = table.weights is None and found.crossed is None and (strata is not None or covariates.shape[1] == 0)
     if exact and blocks is not None:
         # The user's own blocks and strata must agree, and `Units` says so if they do not.
         given = table.blocks is not None and covariates.shape[1] == 0
         exact = (given or strata is None or nested(blocks, strata)) and _exchangeable(blocks, outcome)
     if exact:
-        design = _permuted(outcome, blocks, strata, settings)
+        design = _permuted(outcome, found, strata, settings)
     else:
         if table.strata is not None:
             covariates = covariates.assign(strata=pd.Categorical(table.strata))
-        kinds = [each for each in (blocks, crossed) if each is not None]
-        design = _flipped(outcome, kinds, covariates, table.weights, settings)
+        design = _flipped(outcome, found, covariates, table.weights, settings)
     if len(design.spare) > _NOTABLE * len(table.rows):
         dependence += f" To make the blocks alike in size, {len(design.spare):,} rows were left out of the test."
     crowd = "" if blocks is None else crowding(blocks, outcome.level, outcome.levels)
@@ -76,8 +77,8 @@ def _exchangeable(blocks: np.ndarray, outcome: Outcome) -> bool:
     return not matched.any() or (bool(matched.all()) and outcome.codes.max() < len(outcome.levels))
 
 
-def _permuted(outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | None, settings: Settings) -> Design:
-    everything = np.arange(len(outcome.codes))
+def _permuted(outcome: Outcome, found: Dependence, strata: np.ndarray | None, settings: Settings) -> Design:
+    everything, blocks = np.arange(len(outcome.codes)), found.blocks
     if outcome.is_pair:
         rows, spare = shuffle_rows(everything, outcome.codes == 1, blocks, strata, settings.seed)
     else:
@@ -89,11 +90,23 @@ def _permuted(outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | 
     outcome = outcome.take(rows)
     blocks, strata = (None if codes is None else codes[rows] for codes in (blocks, strata))
     resamples, smallest = (_swaps if outcome.is_pair else _shuffles)(outcome, blocks, strata, settings)
+    if blocks is not None and found.correlation:
+        units = Units.of(outcome.codes, blocks, strata)
+        resamples = [_prewhitened(each, units, blocks, found.correlation) for each in resamples]
     contrasts = tuple(
         Contrast.of(question.name, centred_within(question.scores[outcome.codes], strata), each)
         for question, each in zip(outcome.questions, resamples, strict=True)
     )
     return Design(rows, spare, outcome, blocks, contrasts, "permutations", smallest)
+
+
+def _prewhitened(resamples: Resamples, units: Units, stretch: np.ndarray, correlation: float) -> Resamples:
+    if isinstance(resamples, Permutations):  # stretches are this many only if each is several memories long
+        return resamples
+    stretch = stretch[np.unique(units.of_row, return_index=True)[1]]
+    # Without the centring, the filter would carry one stratum's level into its neighbours.
+    values = prewhitened(units.centred(resamples.values), stretch, units.group * units.matched.any(), correlation)
+    return replace(resamples, values=units.centred(values))
 
 
 def _swaps(
@@ -132,7 +145,7 @@ def _shuffles(
 
 def _flipped(
     outcome: Outcome,
-    kinds: list[np.ndarray],
+    found: Dependence,
     covariates: pd.DataFrame,
     weights: np.ndarray | None,
     settings: Settings,
@@ -142,7 +155,11 @@ def _flipped(
     rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
     weights = np.ones(n) if weights is None else outcome.evened(weights[rows])
-    kinds = [np.unique(blocks[rows], return_inverse=True)[1] for blocks in kinds]
+    kinds = [
+        (np.unique(each.blocks[rows], return_inverse=True)[1], each.correlation)
+        for each in (found, found.crossed)
+        if each is not None and each.blocks is not None
+    ]
     flips = Flips.of(kinds, n, count, stream(settings.seed, "signs"))
     contrasts = tuple(
         Contrast.of(name, *flipped_contrast(scores[outcome.codes], weights, covariates, flips))

@@ -1,5 +1,7 @@
 """Rows in order: whether they form a series, and how long a stretch of one stands by itself."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import bdtrc, chdtrc, ndtri
 
@@ -18,6 +20,42 @@ _WEAK = 0.2
 _MUCH = 0.3
 #: Polynomials of degree 2 and up. Leaving the line out, a column that follows the sort key looks like noise.
 _POLYNOMIALS = np.linalg.qr(np.vander(np.linspace(-1, 1, _WINDOW), increasing=True))[0][:, 2:].T.astype(np.float32)
+#: For a series whose correlation decays exponentially: block lengths, in decay times, and how far the means of
+#: neighbouring blocks of those lengths correlate.
+_DECAY_TIMES = np.geomspace(1e-2, 1e4, 200)
+_CORRELATIONS = np.expm1(-_DECAY_TIMES) ** 2 / (2 * (_DECAY_TIMES + np.expm1(-_DECAY_TIMES)))
+#: Beyond this, `prewhitened` would take away more of a difference than of the noise.
+_MOST_CORRELATION = 0.4
+
+
+class Memory(NamedTuple):
+    """How long a series remembers."""
+
+    length: float  # from which neighbouring blocks are nearly uncorrelated
+    wanders: np.ndarray  # for each feature: whether the longest blocks still correlate, and hold much of its variance
+    decay: float  # the time in which the slowest feature's correlation falls to 1 / e, or 0 if none shows
+
+    def correlation(self, length: float) -> float:
+        """Return how far the means of neighbouring blocks of this length still correlate."""
+        if not self.decay:
+            return 0.0
+        return min(float(np.interp(length / self.decay, _DECAY_TIMES, _CORRELATIONS)), _MOST_CORRELATION)
+
+
+def prewhitened(contrasts: np.ndarray, stretch: np.ndarray, track: np.ndarray, correlation: float) -> np.ndarray:
+    """Take from each unit's centred (units, count) contrasts a share of those in the stretches before and after it.
+
+    Neighbouring stretches correlate, and only the observed labels keep neighbours together, so they vary more than
+    their null copies. Filtering the contrasts equals filtering every feature, which leaves its stretches uncorrelated.
+    Units are neighbours only on one `track`, such as one of two series that run side by side.
+    """
+    order = np.lexsort((stretch, track))
+    follows = (np.diff(stretch[order]) == 1) & (np.diff(track[order]) == 0)
+    earlier, later = order[:-1][follows], order[1:][follows]
+    filtered = contrasts.copy()
+    filtered[earlier] -= correlation / 2 * contrasts[later]
+    filtered[later] -= correlation / 2 * contrasts[earlier]
+    return filtered
 
 
 def series_scale(features: list[np.ndarray], generator: np.random.Generator, *, sorted_by_hand: bool) -> int:
@@ -29,38 +67,32 @@ def series_scale(features: list[np.ndarray], generator: np.random.Generator, *, 
     found, scale, width = 0, 1, features[0].shape[1]
     while True:
         windows = np.concatenate([_grouped(each, _WINDOW) for each in features])
-        if scale == 1 and len(windows) < _WIDE_WINDOWS and _steps_grow(features):
-            found = 1
+        if scale == 1:
+            short = len(windows) < _WIDE_WINDOWS
+            found = int((short and _steps_grow(features)) or (not sorted_by_hand and _is_smooth(windows, generator)))
         # Among a few wide windows, each may hold a step between two classes of a grouped file.
         if len(windows) < (_WIDE_WINDOWS if sorted_by_hand and scale > 1 and not found else 12):
             return found
-        windows = windows[:: 1 + len(windows) // _MOST_WINDOWS]
-        orders = generator.permuted(np.tile(np.arange(_WINDOW), (_SHUFFLES + 1, len(windows), 1)), axis=-1)
-        orders[0] = np.arange(_WINDOW)
-        power = np.square(_POLYNOMIALS @ windows[np.arange(len(windows))[:, None], orders])
+        power = _spectra(windows, generator)
         slow = power[:, :, :4].sum(axis=2) / (power.sum(axis=2) + 1e-6)
         slow = np.concatenate([slow, slow.mean(axis=-1, keepdims=True)], axis=-1)
         slow += 1e-4 * generator.random(slow.shape, np.float32)  # breaks ties evenly
         votes = np.sum(slow[0] > np.median(slow[1:], axis=0), axis=0).max()
-        clear = bdtrc(votes - 1, len(windows), 0.5) * (width + 1) < _FALSE_SERIES / 2
-        if clear and (scale == 1 or votes >= _PREVALENT * len(windows)):
+        clear = bdtrc(votes - 1, power.shape[1], 0.5) * (width + 1) < _FALSE_SERIES / 2
+        if clear and (scale == 1 or votes >= _PREVALENT * power.shape[1]):
             found = scale
         features, scale = [_grouped(each, 4).mean(axis=1) for each in features], 4 * scale
 
 
-def memory(
-    features: np.ndarray, group: np.ndarray, elapsed: np.ndarray, lengths: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Return the first of the rising `lengths` at which neighbouring blocks are nearly uncorrelated, or the last.
-
-    Also return which features wander: blocks of the last two lengths still follow each other, and hold much of the
-    variance.
+def memory(features: np.ndarray, group: np.ndarray, elapsed: np.ndarray, lengths: np.ndarray) -> Memory:
+    """Try blocks of the rising `lengths` until neighbours are nearly uncorrelated, or else settle for the last.
 
     Rows are in order of group and then of time, and `features` are centred within groups. The next length must agree,
     since a daily cycle passes through no correlation on its way to a negative one.
     """
     critical, last, settled = ndtri(1 - 0.025 / features.shape[1]), np.full(features.shape[1], np.inf), 0
     wandering, variance = list[np.ndarray](), np.square(features, dtype=float).sum(axis=0).clip(1e-9)
+    decay = 0.0
     for place, length in enumerate(lengths):
         starts = np.flatnonzero(np.r_[True, (np.diff(elapsed // length) != 0) | (np.diff(group) != 0)])
         sums, follows = np.add.reduceat(features, starts), np.diff(group[starts]) == 0
@@ -69,13 +101,16 @@ def memory(
         # Centring leaves independent blocks with a slightly negative correlation.
         correlation = products / np.square(sums, dtype=float).sum(axis=0).clip(1e-9) + 1 - count / len(starts)
         clear = np.abs(correlation) > critical / np.sqrt(count)
+        if (highest := correlation[clear].max(initial=0)) > 0:
+            highest -= (1 - highest**2) / np.sqrt(count)  # the highest of several is high by about its standard error
+            decay = max(decay, length / np.interp(-highest, -_CORRELATIONS, _DECAY_TIMES))
         settled = 0 if np.any(clear & ((np.abs(correlation) > _WEAK) | (correlation > last))) else settled + 1
         if settled == 2:
-            return lengths[place - 1], np.zeros(features.shape[1], bool)
+            return Memory(lengths[place - 1], np.zeros(features.shape[1], bool), decay)
         between = (np.square(sums) / np.diff(starts, append=len(features))[:, None]).sum(axis=0) / variance
         between -= len(starts) / len(features)  # what chance gives
         last, wandering = correlation, [*wandering[-1:], clear & (correlation > 0) & (between > _MUCH)]
-    return lengths[-1], np.logical_or.reduce(wandering)
+    return Memory(lengths[-1], np.logical_or.reduce(wandering), decay)
 
 
 def drifts(features: list[np.ndarray]) -> int:
@@ -92,6 +127,29 @@ def drifts(features: list[np.ndarray]) -> int:
         noise = parts.var(axis=1, ddof=1).mean(axis=0).clip(1e-9) / parts.shape[1]
         pvalues.append(chdtrc(len(curved), np.square(curved).sum(axis=0) / noise))
     return size * bool(np.max(pvalues, axis=0).min() ** len(features) * features[0].shape[1] < _FALSE_SERIES)
+
+
+def _spectra(windows: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Return (orders, windows, degrees, features): the variance by polynomial, as observed and then shuffled."""
+    windows = windows[:: 1 + len(windows) // _MOST_WINDOWS]
+    orders = generator.permuted(np.tile(np.arange(_WINDOW), (_SHUFFLES + 1, len(windows), 1)), axis=-1)
+    orders[0] = np.arange(_WINDOW)
+    return np.square(_POLYNOMIALS @ windows[np.arange(len(windows))[:, None], orders])
+
+
+def _is_smooth(windows: np.ndarray, generator: np.random.Generator) -> bool:
+    """Say whether the windows' variance lies in lower polynomials than that of their shuffles.
+
+    This sees a weaker series than a vote does, but also the steps of a grouped file, so it is for rows with times.
+    """
+    if len(windows) < 4:
+        return False
+    power = _spectra(windows, generator)
+    degree = np.einsum("owdf,d->owf", power, np.arange(len(_POLYNOMIALS))) / (power.sum(axis=2) + 1e-6)
+    degree = np.concatenate([degree, degree.mean(axis=-1, keepdims=True)], axis=-1)
+    spread = np.sqrt(degree[1:].var(axis=0, ddof=1).sum(axis=0) * (1 + 1 / _SHUFFLES)).clip(0.01)
+    z = (degree[1:].mean(axis=0) - degree[0]).sum(axis=0) / spread
+    return bool(z.max() > ndtri(1 - _FALSE_SERIES / len(z)))
 
 
 def _steps_grow(features: list[np.ndarray]) -> bool:

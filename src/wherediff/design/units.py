@@ -35,6 +35,13 @@ class Units:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.of_row)
 
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """Return (units, count) values less their mean over the rows of their stratum."""
+        shares = self.sizes / np.bincount(self.stratum, self.sizes)[self.stratum]
+        means = np.zeros((self.stratum.max() + 1, values.shape[1]), values.dtype)
+        np.add.at(means, self.stratum, shares.astype(values.dtype)[:, None] * values)
+        return values - means[self.stratum]
+
     def evened_rows(self, side: np.ndarray | None = None) -> np.ndarray:
         """Return which rows to test: each unit's first ones, up to its `evened_sizes` among the groups or `side`s."""
         order = np.argsort(self.of_row, kind="stable")
