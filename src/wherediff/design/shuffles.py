@@ -1,10 +1,13 @@
-"""Permutations of an outcome with more than two values."""
+"""Permutations of an outcome with more than two values, and permutations that follow covariates."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
+from scipy.special import expit, gammaln
 
 _SWEEPS = 50
+#: The precision of a normal prior on each standardised slope. It keeps them finite where groups do not overlap.
+_RIDGE = 0.25
+_PARTNERS = 64
 
 
 def shuffled(values: np.ndarray, stratum: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
@@ -18,6 +21,34 @@ def shuffled(values: np.ndarray, stratum: np.ndarray, count: int, generator: np.
         generator.permuted(stacked[1:], axis=-1, out=stacked[1:])
         copies[members.ravel()] = stacked.reshape(count, -1).T
     return copies
+
+
+def fitted_affinities(terms: np.ndarray, scores: np.ndarray, stratum: np.ndarray) -> np.ndarray:
+    """Return (units, units): the log odds, from its covariates' `terms`, that a unit has each other unit's `scores`.
+
+    This is a logistic model, or its analogue for doses. It is fitted to say, of two units of one stratum, which has
+    which outcome. The strata's own rates cancel in that, and nothing is assumed of how the covariates are distributed.
+    """
+    from scipy.optimize import minimize
+
+    terms, scores = terms / terms.std(axis=0), scores / (2 * scores.std(axis=0)).clip(1e-9)
+    order, sizes = np.argsort(stratum, kind="stable"), np.bincount(stratum)[:, None]
+    # Each unit meets partners from all over its stratum, who count as one case between them.
+    places = sizes.cumsum()[:, None] - sizes + (np.arange(_PARTNERS) + 0.5) * sizes // _PARTNERS
+    partners = order[places.astype(int)][stratum]
+    gaps = scores[:, None] - scores[partners]
+
+    def loss_and_gradient(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+        predicted = terms @ slopes.reshape(terms.shape[1], -1)
+        odds = np.einsum("upq,upq->up", predicted[:, None] - predicted[partners], gaps)
+        errors = expit(-odds)[..., None] * gaps / _PARTNERS
+        by_unit = -errors.sum(axis=1)
+        np.add.at(by_unit, partners, errors)
+        loss = np.logaddexp(0, -odds).sum() / _PARTNERS + _RIDGE * slopes @ slopes / 2
+        return loss, (terms.T @ by_unit).ravel() + _RIDGE * slopes
+
+    slopes = minimize(loss_and_gradient, np.zeros(terms.shape[1] * scores.shape[1]), jac=True, method="L-BFGS-B").x
+    return terms @ slopes.reshape(terms.shape[1], -1) @ scores.T
 
 
 def shuffled_given(

@@ -19,7 +19,7 @@ from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations
 from wherediff.design.sheet import checked_sheet, covariates_of
-from wherediff.design.shuffles import least_pvalue, shuffled, shuffled_given
+from wherediff.design.shuffles import fitted_affinities, least_pvalue, shuffled, shuffled_given
 from wherediff.design.units import evened_sizes
 from wherediff.design.values import Contrast, Design, Method
 from wherediff.seeds import stream
@@ -31,7 +31,6 @@ from wherediff.table.left_out import LeftOut
 _FEWEST_DEGREES = 4
 _FEW_SETS = 32
 _UNITS_A_SQUARE = 8
-_STRENGTHS, _TRIAL_COPIES = 0.7 ** np.arange(12), 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +154,7 @@ class SubjectDesign:
             count = count if self.method == "rotations" else self._swaps.count
             copies = self._swaps.labels()[None, :, np.arange(count) % self._swaps.count].astype(float)
         elif self._basis.size:
-            copies = scores.T[:, self._shuffled_given_covariates(scores, count, generator)]
+            copies = scores.T[:, shuffled_given(self._affinities(scores), self.sets, count, generator)]
         else:
             copies = scores.T[:, shuffled(np.arange(len(scores)), self.sets, count, generator)]
         if (kept := max(1, round(self._share_permuted * count))) < count:
@@ -181,27 +180,12 @@ class SubjectDesign:
         codes = self._codes
         return evened_sizes(sizes, codes > np.median(codes) if self.outcome.is_score else codes, self.sets)
 
-    def _shuffled_given_covariates(self, scores: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
-        """Where the groups barely overlap, the fitted model lets no outcome move. Then it is weakened until they do."""
-        affinities, enough = self._affinities(scores), max(self.settings.alpha / 10, 3 * self._least_by_permuting)
-        for strength in _STRENGTHS:
-            trial = shuffled_given(strength * affinities, self.sets, _TRIAL_COPIES, generator)[:, 1:]
-            if np.all(self._codes[trial] == self._codes[:, None], axis=0).mean() <= enough:
-                break
-        return shuffled_given(strength * affinities, self.sets, count, generator)
-
     def _affinities(self, scores: np.ndarray) -> np.ndarray:
-        """Return (units, units): the log likelihood of each unit's covariates, had it each other unit's outcome.
-
-        The covariates, and their squares if there are units enough, are taken as normal about a mean for each outcome.
-        """
-        terms, scores = self._basis, self._within_sets(scores)
+        """Model the outcome on the covariates, and on their squares if there are units enough."""
+        terms = self._basis
         if self.degrees_of_freedom >= _UNITS_A_SQUARE * terms.shape[1]:
             terms = orthonormal(np.hstack([terms, self._within_sets(terms**2)]))
-        means = scores @ np.linalg.lstsq(scores, terms)[0]
-        # The ridge lets outcomes move even where a covariate has two values, and one of them is in one group only.
-        spread = ((terms - means).T @ (terms - means) + 0.01 * np.eye(terms.shape[1])) / self.degrees_of_freedom
-        return terms @ np.linalg.solve(spread, means.T)
+        return fitted_affinities(terms, self._within_sets(scores), self.sets)
 
     def _rotated(self, scores: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
         """Return (questions, units, count): all the questions' residuals, turned together in the residual space."""
