@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.linalg import toeplitz
 from scipy.signal import lfilter
 
 import wherediff as wd
 from wherediff.design import design_of
+from wherediff.design.runs import find_runs
 from wherediff.settings import Settings
 from wherediff.table import table_of
 
@@ -79,6 +81,30 @@ def households(rng, side):
     return rows.assign(user_id=who + 200 * side, household_id=who // 4 + 200 * side)
 
 
+def weak_short_series(rng, side):
+    return wandering(rng, 120, 0.5).assign(date=hours(24 * 120 * side, 24 * 120)[::24])
+
+
+def unnamed_subjects(rng, side):
+    who = np.sort(rng.integers(16, size=700))
+    return noise(rng, 700) + rng.normal(size=(16, 3))[who]
+
+
+def joined_orders(rng, side):
+    customer = noise(rng, 120).round(2).take(rng.integers(120, size=500))
+    return customer.assign(amount=rng.lognormal(size=500), item=rng.choice(list("pqr"), 500))
+
+
+def many_classes(rng, side):
+    kind = np.sort(rng.integers(14, size=900))
+    return noise(rng, 900) + np.random.default_rng(0).normal(0, 1.5, (14, 3))[kind] + 0.3 * side
+
+
+def one_number_twice(rng, side):
+    rows = noise(rng, 600).assign(a=np.exp(rng.integers(150, size=600) / 50 + side / 7))
+    return rows.assign(b=np.log(rows["a"]))
+
+
 def sorted_by_a_column(rng, side):
     rows = noise(rng)
     return rows.assign(b=rows["a"] ** 2 + 0.3 * rows["b"]).sort_values("a")
@@ -131,6 +157,9 @@ DEPENDENT = {
     faint_drift: "close in 'when'",
     users_and_days: "Both kinds",
     households: "same 'household_id'",
+    weak_short_series: "close in 'date'",
+    unnamed_subjects: "runs of similar ones",
+    joined_orders: "repeat in 'a', 'b', 'c', as after a join",
 }
 
 
@@ -146,6 +175,8 @@ def test_dependence_is_found_and_named(case):
         sorted_by_a_column,
         sorted_by_two_keys,
         listed_by_class,
+        many_classes,
+        one_number_twice,
         one_odd_run,
         discrete,
         spike_among_categories,
@@ -162,6 +193,34 @@ def test_level_on_dependent_rows():
         for rng in map(np.random.default_rng, range(4)):
             pvalues.append(wd.two_sample_test(case(rng, 0), case(rng, 1), n_resamples=39).pvalue)
     assert np.sum(np.array(pvalues) <= 0.05) <= stats.binom.isf(0.002, len(pvalues), 0.05)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}])
+def test_null_copies_of_a_series_vary_as_much_as_the_observed_contrast(options):
+    """The variance of each contrast's sum is known exactly, from the series' own correlations."""
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(20):
+        rows = wandering(rng, 240, 0.8).assign(date=hours(0, 24 * 240)[::24], late=np.arange(240) >= 120)
+        table = table_of(rows.assign(w=rng.uniform(0.9, 1.1, 240)) if options else rows, group="late", **options)
+        found = design_of(table, Settings.of(n_resamples=199))
+        contrasts = found.contrasts[0].resamples.totals(found.rows, 240)
+        variances = np.einsum("ib,ib->b", contrasts, toeplitz(0.8 ** np.arange(240)) @ contrasts)
+        ratios.append(variances[0] / variances[1:].mean())
+    assert 0.85 < np.mean(ratios) < 1.1
+
+
+def test_rare_flags_in_a_short_log_make_no_series():
+    def flags(rng, side):
+        return (noise(rng, 60) > 1.6).assign(z=rng.normal(size=60), when=hours(60 * side, 60))
+
+    assert sum(design(flags, seed).unit is not None for seed in range(100)) <= 2
+
+
+def test_runs_are_cut_where_the_clusters_change():
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(12), rng.integers(30, 90, 12))
+    groups = [(5 * rng.normal(size=(12, 6))[who] + rng.normal(size=(len(who), 6))) for _ in "xy"]
+    np.testing.assert_array_equal(find_runs([rows - rows.mean(axis=0) for rows in groups], rng), [who, who])
 
 
 def test_rows_dealt_at_random_from_one_series_need_no_blocks():

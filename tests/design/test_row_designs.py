@@ -63,6 +63,16 @@ def by_age(rng, effect):
     }
 
 
+def by_season(rng, effect):
+    """Twelve years, in each of which both the groups' shares and a feature rise and fall."""
+    year = rng.uniform(0, 12, 1000)
+    season = np.cos(2 * np.pi * year)
+    in_y = rng.random(1000) < 0.5 + 0.3 * season
+    table = noise(rng, 1000).assign(year=year, arm=in_y)
+    options = {"group": "arm", "adjust": ["year"]}
+    return table.assign(a=table["a"] + 1.5 * season, b=table["b"] + 0.5 * effect * in_y), options
+
+
 def dose_by_age(rng, effect):
     age = rng.normal(size=300)
     dose = age + rng.normal(size=300)
@@ -88,7 +98,7 @@ def weighted_households(rng, effect):
 
 METHODS = {
     **dict.fromkeys([arms, arms_of_users, dose, weeks, by_site], "permutations"),
-    **dict.fromkeys([by_age, dose_by_age, oversampled, weighted_households], "sign flips"),
+    **dict.fromkeys([by_age, by_season, dose_by_age, oversampled, weighted_households], "sign flips"),
 }
 
 

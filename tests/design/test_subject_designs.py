@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import softmax
 
 import wherediff as wd
-from wherediff.design.shuffles import shuffled_given
+from wherediff.design.shuffles import fitted_affinities, shuffled_given
 from wherediff.design.subjects import SubjectDesign
 from wherediff.settings import Settings
 
@@ -123,6 +123,27 @@ def test_conditional_permutations_have_their_law():
     copies = shuffled_given(affinities, np.array([0, 0, 0, 1, 1]), 20_001, np.random.default_rng(0))
     assert copies[:, 0].tolist() == list(range(5))
     assert (copies[:, 1:] == orders[:, :, None]).all(axis=1).mean(axis=1) == pytest.approx(chances, abs=0.012)
+
+
+@pytest.mark.parametrize("strata", [1, 500])
+def test_affinities_recover_a_logistic_model(strata):
+    rng = np.random.default_rng(0)
+    terms, stratum = rng.normal(size=(2000, 2)), np.arange(2000) % strata
+    in_y = rng.logistic(size=2000) < terms @ [1.2, -0.5] + rng.normal(size=strata)[stratum]
+    affinities = fitted_affinities(terms, in_y[:, None] - in_y.mean(), stratum)
+    log_odds = affinities[:, in_y.argmax()] - affinities[:, in_y.argmin()]
+    assert np.linalg.lstsq(terms, log_odds)[0] == pytest.approx([1.2, -0.5], abs=0.2)
+
+
+def test_a_few_older_cases_are_no_finding():
+    rng, groups, alarms = np.random.default_rng(0), np.repeat([0, 1], [24, 4]), []
+    for seed in range(60):
+        age = rng.normal(2 * groups)
+        settings = Settings.of(n_resamples=199, rng=seed)
+        design = SubjectDesign.of(range(28), groups, settings, adjust=pd.DataFrame({"age": age}))
+        squares = np.square(design.contrasts[0].T @ (np.exp(age)[:, None] + rng.normal(size=(28, 20))))
+        alarms.append(np.mean(np.mean(squares >= squares[0] - 1e-9, axis=0) <= 0.05))
+    assert np.mean(alarms) < 0.07
 
 
 def test_a_curved_effect_of_a_covariate_is_no_finding():

@@ -7,9 +7,11 @@ from wherediff.neighbours import distinct_rows
 
 #: More equal rows than this are a value that the data take, such as a default record.
 _MOST_COPIES = 50
-#: A value of the finest column that is this many times commoner than most, such as 0, leaves rows equal by chance.
+#: In the column with the most values, one that is this many times commoner than usual, such as 0, ties rows by chance.
 _SPIKE = 20
 _FEWEST_ORIGINALS = 5
+_SAMPLE = 10_000
+_FEWEST_PAIRS = 20
 
 
 def find_copies(values: np.ndarray, group: np.ndarray) -> np.ndarray | None:
@@ -18,7 +20,7 @@ def find_copies(values: np.ndarray, group: np.ndarray) -> np.ndarray | None:
     first, pile = distinct_rows(np.nan_to_num(values, nan=np.finfo(float).min))
     if n - len(first) < max(_FEWEST_ORIGINALS, n / 200):
         return None
-    finest = int(np.argmax([len(pd.unique(column[:10_000])) for column in values.T]))
+    finest = int(np.argmax([len(pd.unique(column[:_SAMPLE])) for column in values.T]))
     _, value, counts = np.unique(values[:, finest], return_inverse=True, return_counts=True)
     rows = np.flatnonzero(
         (np.bincount(pile)[pile] <= _MOST_COPIES)
@@ -36,6 +38,41 @@ def find_copies(values: np.ndarray, group: np.ndarray) -> np.ndarray | None:
     codes = len(rows) + np.arange(n)
     codes[rows] = own
     return codes
+
+
+def find_join(
+    values: np.ndarray, ordered: np.ndarray, columns: np.ndarray, group: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return those `columns` in which most rows are copies, while others differ, and each row's code; or None."""
+    joined = _joined_columns(values, ordered, columns)
+    if not 0 < len(joined) < values.shape[1] or (codes := find_copies(values[:, joined], group)) is None:
+        return None
+    # If few rows are copies, they hold the rare values of a discrete column, such as odd times in a timetable.
+    return (joined, codes) if np.mean(np.bincount(codes)[codes] > 1) > 0.5 else None
+
+
+def _joined_columns(values: np.ndarray, ordered: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return the most `columns` that repeat together, as a customer's do on each of their orders. There may be none.
+
+    One of them is a number with many values. Rows that are equal in it are mostly equal in the others too.
+    """
+    sample, best = values[:_SAMPLE, columns], columns[:0]
+    for key in np.flatnonzero(ordered[columns]):
+        order = np.argsort(sample[:, key])
+        numbers = sample[order, key]
+        copies = np.searchsorted(numbers, numbers, "right") - np.searchsorted(numbers, numbers)
+        tied = np.flatnonzero((numbers[1:] == numbers[:-1]) & (copies[1:] <= _MOST_COPIES))
+        apart = np.flatnonzero(numbers[1:] > numbers[:-1])
+        if min(len(tied), len(apart)) < _FEWEST_PAIRS:
+            continue
+        steps = np.sign(np.diff(sample[order], axis=0))
+        equal, by_chance = (steps[tied] == 0).mean(axis=0), (steps[apart] == 0).mean(axis=0)
+        together = (equal > (1 + by_chance) / 2) & (by_chance < 0.75)
+        # A column that only rises or falls with the key, such as its logarithm, is no sign of a join.
+        unrelated = np.minimum((steps[apart] > 0).mean(axis=0), (steps[apart] < 0).mean(axis=0)) > 0.1
+        if np.any(together & unrelated) and together.sum() > len(best):
+            best = columns[together]
+    return best
 
 
 def _pairs(code: np.ndarray) -> int:

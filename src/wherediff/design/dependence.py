@@ -1,4 +1,4 @@
-"""Find which rows belong together: by an identifier, as copies, in time, or in the order of the rows.
+"""Find which rows belong together: by an identifier, as copies, in time, in the order of the rows, or by a join.
 
 Resemblance is measured within each group, so that a difference between the groups is not taken for it.
 """
@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, fdtrc, ndtri
+from scipy.special import chdtrc, fdtrc
 
-from wherediff.design.copies import find_copies
+from wherediff.design.copies import find_copies, find_join
 from wherediff.design.outcome import Outcome
+from wherediff.design.runs import find_runs
+from wherediff.design.scores import as_numbers, centred_by, column_scores, sums_by
 from wherediff.design.series import Memory, drifts, memory, series_scale
 from wherediff.design.sort_keys import SHORT_RUNS, sort_keys
 from wherediff.design.units import nested
@@ -21,13 +23,11 @@ from wherediff.seeds import stream
 from wherediff.table import Table
 from wherediff.table.structure import merged
 
-_MOST_COLUMNS = 24
-_QUANTILES = 64
 #: Blocks are this many times as long as the series' memory, unless that would leave fewer than `_WANTED` in all.
 #: Half as many blocks are accepted if that lets them reach half of this length.
 _MEMORIES_A_BLOCK = 6
 _WANTED = 24
-#: Groups that together are shorter than this many memories cannot tell a change from a slow wander.
+#: All groups together must be this many memories long, or a change cannot be told from a slow wander.
 _FEWEST_MEMORIES = 16
 #: If means of m rows are dependent and means of 4 m are not, the memory is taken to be at most this many times m.
 _SCALES_AHEAD = 32
@@ -38,7 +38,7 @@ _CALENDAR = np.array(
     [1, 2, 5, 10, 30, *(60 * np.array([1, 2, 5, 10, 30, 60, 120, 180, 360, 720])), 86_400, 172_800, 259_200]
     + [604_800 * 2**power for power in range(12)]
 )
-#: Seconds since 1970 have passed this since 1973. Smaller times are a clock's own numbers.
+#: Larger times are dates, in seconds since 1970. Smaller ones, which would be before 1973, are plain numbers.
 _A_DATE = 1e8
 
 
@@ -71,7 +71,8 @@ def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
     for each, inflation in found:
         if inflation.mean() > _CLEARLY_MORE * most.mean():
             best, most = each, inflation
-    # Households may matter for one column and their members for another. So may users and days, which cross.
+    # Another kind may matter more for one column. Keep the coarser of two nested kinds, such as users in households,
+    # and both of two crossed ones, such as users and days.
     for each, inflation in found:
         chosen, other = best.blocks, each.blocks
         assert chosen is not None and other is not None
@@ -90,7 +91,7 @@ def _candidates(table: Table, rows: "_Rows") -> Iterator[Dependence]:
     for name, column in table.identifiers.items():
         codes = column.cat.codes.to_numpy(np.int64)
         codes = np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
-        # Needless blocks of this kind cost little, so a lenient threshold will do.
+        # Blocking by an identifier that does not matter costs little power, so the threshold is lenient.
         if rows.resemblance(codes) < 0.05:
             what = f"its {column.nunique():,} values count as independent, and not the rows"
             yield Dependence(codes, f"Rows with the same {name!r} resemble each other, so {what}.")
@@ -111,6 +112,19 @@ def _candidates(table: Table, rows: "_Rows") -> Iterator[Dependence]:
     unsorted = rows.within_keys(order)
     if (scale := unsorted.series_scale(order, sorted_by_hand=True)) and not unsorted.cancels(order.times):
         yield rows.stretches(order, "Neighbouring rows resemble each other, as in a series", scale, sorted_by_hand=True)
+    else:
+        yield from _unnamed_clusters(rows, order)
+
+
+def _unnamed_clusters(rows: "_Rows", order: "_Order") -> Iterator[Dependence]:
+    """Yield runs and joins. Not for a series: what repeats in it is a timetable, whose changes are findings."""
+    if not order.keys and (runs := rows.runs(order)) is not None:
+        what = f"{runs.max() + 1:,} runs count as independent, and not the rows"
+        yield Dependence(runs, f"The rows come in runs of similar ones, so {what}.")
+    if join := find_join(rows.values, rows.ordered, np.unique(rows.source), rows.group):
+        joined, copies = join
+        what = f"their {len(np.unique(copies)):,} combinations count as independent, and not the rows"
+        yield Dependence(copies, f"Rows repeat in {listed(rows.columns[joined], 5)}, as after a join, so {what}.")
 
 
 class _Order(NamedTuple):
@@ -136,18 +150,13 @@ class _Rows:
 
     @classmethod
     def of(cls, table: Table, outcome: Outcome, seed: int) -> "_Rows":
-        generator, frame, compared = stream(seed, "dependence"), table.with_covariates, table.rows.shape[1]
+        frame, compared = table.with_covariates, table.rows.shape[1]
         ordered = np.array([dtype != "category" for dtype in frame.dtypes])
-        plain = all(dtype.kind == "f" for dtype in frame.dtypes)
-        values = frame.to_numpy() if plain else np.transpose([_numbers(column) for _, column in frame.items()])
-        scores, source = list[np.ndarray](), list[int]()
-        for index in np.sort(generator.permutation(compared)[:_MOST_COLUMNS]):
-            made = _normal_scores(values[:, index]) if ordered[index] else _level_scores(values[:, index], generator)
-            scores, source = scores + made, source + [index] * len(made)
+        scores, source = column_scores(table.rows, stream(seed, "dependence"))
         sets = outcome.level if table.strata is None else outcome.level * (table.strata.max() + 1) + table.strata
-        centred = _centred(np.array(scores, np.float32).T, np.unique(sets, return_inverse=True)[1])
+        scores = centred_by(np.unique(sets, return_inverse=True)[1], scores)
         covariates = np.arange(compared, len(ordered))
-        return cls(frame.columns, values, ordered, centred, np.array(source), covariates, outcome.level, seed)
+        return cls(frame.columns, as_numbers(frame), ordered, scores, source, covariates, outcome.level, seed)
 
     def resemblance(self, code: np.ndarray) -> float:
         """Return the p-value of an analysis of variance between the codes, within the groups."""
@@ -157,7 +166,7 @@ class _Rows:
         total = np.square(self.scores).sum(axis=0, dtype=float)
         if min(between, within) < 2 or not (varies := total > 1e-3).any():
             return 1.0
-        explained = (np.square(_sums(self.scores, block)) / sizes[:, None]).sum(axis=0)
+        explained = (np.square(sums_by(block, self.scores)) / sizes[:, None]).sum(axis=0)
         ratios = (explained / between / ((total - explained).clip(1e-9) / within))[varies]
         return float(fdtrc(between, within, ratios).min() * len(ratios))
 
@@ -165,7 +174,7 @@ class _Rows:
         """Return each score's design effect: the variance of its groups' contrasts by blocks, over that by rows."""
         blocks = np.unique(blocks, return_inverse=True)[1]
         terms = self._contrasts()
-        return np.square(_sums(terms, blocks)).sum(axis=0) / np.square(terms).sum(axis=0).clip(1e-9)
+        return np.square(sums_by(blocks, terms)).sum(axis=0) / np.square(terms).sum(axis=0).clip(1e-9)
 
     def one_sided(self, blocks: np.ndarray) -> bool:
         """Say whether most rows are in blocks that one group has alone."""
@@ -194,7 +203,7 @@ class _Rows:
             return self
         run = np.empty(len(rows), np.int64)
         run[rows] = np.r_[0, np.logical_or.reduce(runs).cumsum()]
-        scores = _centred(self.scores, run)
+        scores = centred_by(run, self.scores)
         # A column that correlates with a second key would still rise in every run, so the keys are regressed out.
         own = scores[:, np.isin(self.source, order.keys)]
         return replace(self, scores=scores - own @ np.linalg.lstsq(own.T @ own, own.T @ scores, 1e-4)[0])
@@ -207,6 +216,15 @@ class _Rows:
         parts = [scores[rows] for rows in order.groups]
         scale = series_scale(parts, stream(self.seed, "series"), sorted_by_hand=sorted_by_hand)
         return scale or (0 if sorted_by_hand or len(parts) != 2 else drifts(parts))
+
+    def runs(self, order: _Order) -> np.ndarray | None:
+        """Return each row's run, if the rows lie in clusters that no column names."""
+        found = find_runs((self.scores[rows] for rows in order.groups), stream(self.seed, "runs"))
+        if found is None or self._side_by_side(order.times):
+            return None
+        run = np.empty(len(self.group), np.int64)
+        run[np.concatenate(order.groups)] = np.cumsum(np.concatenate([np.diff(own, prepend=-1) for own in found])) - 1
+        return run
 
     def stretches(self, order: _Order, cause: str, scale: int, *, sorted_by_hand: bool = False) -> Dependence:
         """Cut time into blocks that are long against its memory. Means of `scale` rows were seen to be dependent."""
@@ -221,7 +239,7 @@ class _Rows:
         a_row, limit = span * (track.max() + 1) / len(times), span / max(2, _FEWEST_MEMORIES / tracks)
 
         lengths = _CALENDAR if dated and span > 100 else tick * 2.0 ** np.arange(40)
-        # Beyond the windows in which a series showed, a sorted file has only the steps between its classes.
+        # In a sorted file, much longer blocks would correlate because of its classes, and not because of the series.
         longest = min(limit, _SCALES_AHEAD * scale * a_row if sorted_by_hand else np.inf)
         last = max(0, np.searchsorted(lengths, longest, "right") - 1)
         first = min(np.searchsorted(lengths, max(tick, scale * a_row / 2)), max(last, np.searchsorted(lengths, tick)))
@@ -230,7 +248,7 @@ class _Rows:
         scores = self._contrasts() if shared else self.scores
         if not shared and (panel := self._panel(times)) is not None:
             series = np.unique(track * len(times) + panel, return_inverse=True)[1]
-            scores = _centred(scores, series)
+            scores = centred_by(series, scores)
         rows = np.lexsort((times, series))
         elapsed = (times - _ends(times, track)[0, track])[rows]
         found = Memory(most, free[free], 0)
@@ -240,7 +258,7 @@ class _Rows:
         wandering = bool(wanders.any() and 2 * longest >= limit and 3 * tracks < _FEWEST_MEMORIES)
 
         turns = bool(stretch.max() + 1 >= 3 * (track.max() + 1))
-        if wandering and turns:  # the groups were dealt in lengths about as long as their shorter stretches
+        if wandering and turns:  # groups that take turns were probably assigned in turns as long as the shorter ones
             length = np.quantile(np.ptp(_ends(times, stretch), axis=0), 0.3, method="lower") + tick
         elif wandering:
             length = np.ceil(span / 3 / tick) * tick
@@ -261,7 +279,7 @@ class _Rows:
         return Dependence(blocks, f"{cause}, so {what}.", found.correlation(length))
 
     def _contrasts(self) -> np.ndarray:
-        """Return each row's part in the scores' differences between the earlier and the later groups."""
+        """Return what each row adds to the scores' differences between the first half of the groups and the second."""
         later = self.group > self.group.max() // 2
         return self.scores * (later - later.mean()).astype(np.float32)[:, None]
 
@@ -289,33 +307,6 @@ class _Rows:
 def _ends(times: np.ndarray, code: np.ndarray) -> np.ndarray:
     """Return the first and the last time of each code."""
     return pd.Series(times).groupby(code).agg(["min", "max"]).to_numpy().T
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    if column.dtype == "category":
-        return column.cat.codes.to_numpy(float)
-    return (column.rank(method="dense") if column.dtype.kind == "M" else column).to_numpy(float)
-
-
-def _normal_scores(values: np.ndarray) -> list[np.ndarray]:
-    """Return scores of location and of spread. A gap lies above all values."""
-    sample = np.sort(values[:: 1 + len(values) // 5000])
-    bins = np.searchsorted(np.unique(sample[:: 1 + len(sample) // _QUANTILES]), values)
-    shares = np.bincount(bins) / len(bins)
-    scores = ndtri((shares.cumsum() - shares / 2).clip(1e-3, 1 - 1e-3))
-    return [scores[bins], np.abs(scores)[bins]]
-
-
-def _level_scores(codes: np.ndarray, generator: np.random.Generator) -> list[np.ndarray]:
-    return list(generator.normal(size=(2, int(codes.max()) + 2))[:, codes.astype(int)])
-
-
-def _sums(scores: np.ndarray, code: np.ndarray) -> np.ndarray:
-    return np.transpose([np.bincount(code, column) for column in scores.T])
-
-
-def _centred(scores: np.ndarray, code: np.ndarray) -> np.ndarray:
-    return scores - (_sums(scores, code) / np.bincount(code)[:, None]).astype(np.float32)[code]
 
 
 def _duration(seconds: float) -> str:

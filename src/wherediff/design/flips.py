@@ -17,8 +17,8 @@ from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.series import prewhitened
 from wherediff.runtime import pieces
 
-#: A neighbourhood may lack a few heavy rows by chance, and flips cannot show that. So its variance is taken to
-#: include this many.
+#: By chance a neighbourhood may hold none of the heavily weighted rows, and flips would then understate its variance.
+#: So the variance of this many such rows is added.
 _UNSEEN_ROWS = 3
 _LONG_TAIL = 10
 #: A step in the outcome's regression is kept if it explains this many times the variance of one residual.
@@ -54,14 +54,15 @@ class Flips(NamedTuple):
 
 
 def flipped_contrast(
-    scores: np.ndarray, weights: np.ndarray, covariates: pd.DataFrame, flips: Flips
+    scores: np.ndarray, weights: np.ndarray, covariates: pd.DataFrame, features: np.ndarray, flips: Flips
 ) -> tuple[np.ndarray, ContrastMatrix]:
-    """Return each row's weighted residual, and its resamples."""
+    """Return each row's weighted residual, and its resamples. `features` say only how fine the splines must be."""
     n, binary, block = len(scores), bool(np.isin(scores, (0, 1)).all()), flips.block
-    # What is constant within blocks, such as a user's age, is known from as few cases as there are blocks.
+    # A covariate that is constant within blocks, such as a user's age, has one case a block, so it bears fewer terms.
     varying = covariates if block is None else covariates.loc[:, covariates.groupby(block).nunique().max() > 1]
     cases = n if varying.shape[1] == covariates.shape[1] else flips.units
-    terms = [flexible_terms(covariates, cases)] if covariates.shape[1] else []
+    responses = np.column_stack([scores - scores.mean(), features]) if cases == n else None
+    terms = [flexible_terms(covariates, cases, responses)] if covariates.shape[1] else []
     basis = orthonormal(np.column_stack([np.ones(n), *terms]))
     fitted, curvature = _regression(basis, scores, weights, binary=binary)
     if varying.shape[1]:
@@ -76,8 +77,8 @@ def flipped_contrast(
     solved = weighted @ np.linalg.pinv(basis.T @ weighted, rcond=1e-9, hermitian=True)
     # Residuals are smaller than the errors that they stand for, by their leverage.
     errors = (residuals / np.sqrt(1 - _leverage(solved, basis, residuals, block).clip(0, 0.75))).astype(np.float32)
-    # Most samples hold fewer heavy rows than their share, and look steadier than they are. So those count up to twice,
-    # and more where a few rows hold much of the variance, since the tail then goes on beyond them.
+    # Skewed weights make most samples understate their variance, since the heaviest rows are seldom drawn. So the null
+    # copies give heavy rows up to twice their variance, and more if a few rows hold much of it: a sign of a long tail.
     heavy = np.quantile(weights, 0.995)
     extra = 1 + _LONG_TAIL * np.sort(weights**2)[-_UNSEEN_ROWS:].sum() / (weights @ weights)
     errors *= np.sqrt(1 + extra * ((weights - 1) / max(heavy - 1, 1)).clip(0, 1) ** 2, dtype=np.float32)
@@ -93,7 +94,7 @@ def flipped_contrast(
         degrees_of_freedom=max(1, n - basis.shape[1] if block is None else flips.units - 1),
         smallest_pvalue=max(1 / values.shape[1], 0.5 ** (flips.units - 1)),
         least_spread=float(np.sqrt(_UNSEEN_ROWS) * heavy * np.ptp(scores) / 2),
-        # Pool the variance: residuals are skewed, so a few rows that share a sign by chance understate their own.
+        # The variance is pooled: a small neighbourhood whose residuals are all small would understate its own.
         row_variance=float(residuals.var()) if block is None else 0.0,
     )
 

@@ -11,6 +11,7 @@ from wherediff.design.flips import Flips, flipped_contrast
 from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
+from wherediff.design.scores import column_scores
 from wherediff.design.series import prewhitened
 from wherediff.design.shuffles import least_pvalue, shuffled
 from wherediff.design.units import Units, crowding, nested
@@ -43,7 +44,7 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
     else:
         if table.strata is not None:
             covariates = covariates.assign(strata=pd.Categorical(table.strata))
-        design = _flipped(outcome, found, covariates, table.weights, settings)
+        design = _flipped(outcome, found, covariates, table, settings)
     if len(design.spare) > _NOTABLE * len(table.rows):
         dependence += f" To make the blocks alike in size, {len(design.spare):,} rows were left out of the test."
     crowd = "" if blocks is None else crowding(blocks, outcome.level, outcome.levels)
@@ -65,7 +66,7 @@ def _exact_strata(strata: np.ndarray | None, covariates: pd.DataFrame, outcome: 
     mixed = pd.Series(outcome.codes).groupby(crossed).transform("nunique") > 1
     if not mixed.any() and all(dtype == "category" for dtype in covariates.dtypes):
         raise confounded(list(columns))
-    # Numbers with few values, such as an age in years, match as categories do. In small strata half the power is lost.
+    # Numbers with few values, such as an age in years, serve too. Strata of under 5 rows would lose much of the power.
     return crossed if mixed.mean() >= _MATCHED and 5 * crossed.max() < len(crossed) else None
 
 
@@ -147,14 +148,18 @@ def _flipped(
     outcome: Outcome,
     found: Dependence,
     covariates: pd.DataFrame,
-    weights: np.ndarray | None,
+    table: Table,
     settings: Settings,
 ) -> Design:
     n, count = len(outcome.codes), settings.n_resamples + 1
     check_size(n, count, len(outcome.questions))
     rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
-    weights = np.ones(n) if weights is None else outcome.evened(weights[rows])
+    weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
+    features = np.empty((n, 0))
+    if covariates.shape[1]:
+        features = column_scores(table.rows, stream(settings.seed, "splines"))[0][rows]
+        features -= features.mean(axis=0)
     kinds = [
         (np.unique(each.blocks[rows], return_inverse=True)[1], each.correlation)
         for each in (found, found.crossed)
@@ -162,7 +167,7 @@ def _flipped(
     ]
     flips = Flips.of(kinds, n, count, stream(settings.seed, "signs"))
     contrasts = tuple(
-        Contrast.of(name, *flipped_contrast(scores[outcome.codes], weights, covariates, flips))
+        Contrast.of(name, *flipped_contrast(scores[outcome.codes], weights, covariates, features, flips))
         for name, _, scores, _ in outcome.questions
     )
     smallest = contrasts[0].resamples.smallest_pvalue

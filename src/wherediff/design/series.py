@@ -12,19 +12,21 @@ _MOST_WINDOWS = 400
 _WIDE_WINDOWS = 48
 _PARTS = 12
 _SHUFFLES = 7
-#: A grouped file has steps, which a wide window takes in. A series shows in at least this share of wide windows.
+#: A series shows in at least this share of the windows of means. The steps of a grouped file fall in fewer.
 _PREVALENT = 0.8
 #: Neighbouring blocks whose means correlate less than this are nearly independent.
 _WEAK = 0.2
 #: A slow wander counts as dependence from this share of the variance. A weaker one can show as a difference.
 _MUCH = 0.3
-#: Polynomials of degree 2 and up. Leaving the line out, a column that follows the sort key looks like noise.
+#: Polynomials of degree 2 and up. The straight line is left out, since sorting a file gives trends to its columns.
 _POLYNOMIALS = np.linalg.qr(np.vander(np.linspace(-1, 1, _WINDOW), increasing=True))[0][:, 2:].T.astype(np.float32)
+#: The variance of a window's mean degree for normal rows, whose shares by polynomial follow Dirichlet's law.
+_NORMAL_DEGREE_VARIANCE = np.arange(len(_POLYNOMIALS)).var() / (len(_POLYNOMIALS) / 2 + 1)
 #: For a series whose correlation decays exponentially: block lengths, in decay times, and how far the means of
 #: neighbouring blocks of those lengths correlate.
 _DECAY_TIMES = np.geomspace(1e-2, 1e4, 200)
 _CORRELATIONS = np.expm1(-_DECAY_TIMES) ** 2 / (2 * (_DECAY_TIMES + np.expm1(-_DECAY_TIMES)))
-#: Beyond this, `prewhitened` would take away more of a difference than of the noise.
+#: `prewhitened` looks at the next stretches only, and would overshoot with a higher correlation.
 _MOST_CORRELATION = 0.4
 
 
@@ -59,7 +61,7 @@ def prewhitened(contrasts: np.ndarray, stretch: np.ndarray, track: np.ndarray, c
 
 
 def series_scale(features: list[np.ndarray], generator: np.random.Generator, *, sorted_by_hand: bool) -> int:
-    """Return the most rows whose means show serial dependence, or 0 if none do. `features` has an array a group.
+    """Return the largest m for which means of m rows form a series, or 0. `features` has an array for each group.
 
     Within a short window the rows of a sorted or grouped file are exchangeable, and those of a series are not: they
     vary slowly. Each window has one vote, against shuffles of itself, so one run of odd rows cannot decide.
@@ -70,7 +72,7 @@ def series_scale(features: list[np.ndarray], generator: np.random.Generator, *, 
         if scale == 1:
             short = len(windows) < _WIDE_WINDOWS
             found = int((short and _steps_grow(features)) or (not sorted_by_hand and _is_smooth(windows, generator)))
-        # Among a few wide windows, each may hold a step between two classes of a grouped file.
+        # If windows of means are few, each may hold a step between two classes of a sorted file. So more are needed.
         if len(windows) < (_WIDE_WINDOWS if sorted_by_hand and scale > 1 and not found else 12):
             return found
         power = _spectra(windows, generator)
@@ -108,13 +110,13 @@ def memory(features: np.ndarray, group: np.ndarray, elapsed: np.ndarray, lengths
         if settled == 2:
             return Memory(lengths[place - 1], np.zeros(features.shape[1], bool), decay)
         between = (np.square(sums) / np.diff(starts, append=len(features))[:, None]).sum(axis=0) / variance
-        between -= len(starts) / len(features)  # what chance gives
+        between -= len(starts) / len(features)  # the share that independent rows would have
         last, wandering = correlation, [*wandering[-1:], clear & (correlation > 0) & (between > _MUCH)]
     return Memory(lengths[-1], np.logical_or.reduce(wandering), decay)
 
 
 def drifts(features: list[np.ndarray]) -> int:
-    """Return the rows of a twelfth of a group, if in every group one feature's twelfths stray from a line; or 0.
+    """Cut each group into twelfths. Return their size if one feature's means stray from a line in every group, or 0.
 
     A faint, slow wander shows in no short window. A step or an outage in one group alone is a finding instead.
     """
@@ -147,13 +149,15 @@ def _is_smooth(windows: np.ndarray, generator: np.random.Generator) -> bool:
     power = _spectra(windows, generator)
     degree = np.einsum("owdf,d->owf", power, np.arange(len(_POLYNOMIALS))) / (power.sum(axis=2) + 1e-6)
     degree = np.concatenate([degree, degree.mean(axis=-1, keepdims=True)], axis=-1)
-    spread = np.sqrt(degree[1:].var(axis=0, ddof=1).sum(axis=0) * (1 + 1 / _SHUFFLES)).clip(0.01)
+    # A rare level lies in so few windows that its shuffles may vary little by chance. Normal rows set the floor.
+    floor = _NORMAL_DEGREE_VARIANCE * degree.shape[1] / np.r_[np.ones(power.shape[-1]), power.shape[-1]]
+    spread = np.sqrt(np.maximum(degree[1:].var(axis=0, ddof=1).sum(axis=0), floor) * (1 + 1 / _SHUFFLES))
     z = (degree[1:].mean(axis=0) - degree[0]).sum(axis=0) / spread
     return bool(z.max() > ndtri(1 - _FALSE_SERIES / len(z)))
 
 
 def _steps_grow(features: list[np.ndarray]) -> bool:
-    """A short series has too few windows to vote, but its rows differ more from the fourth next than from the next."""
+    """Say whether rows differ more from the fourth next than from the next. This needs fewer rows than a vote."""
     signs = np.concatenate([np.sign(abs(each[4:] - each[:-4]) - abs(each[1:-3] - each[:-4])) for each in features])
     signs = np.column_stack([signs, signs.mean(axis=1)]) if len(signs) else signs
     # Neighbouring signs share rows, which adds about a third to the variance of their sum.

@@ -99,14 +99,14 @@ class SubjectDesign:
 
     @cached_property
     def sets(self) -> np.ndarray:
-        """Number the sets of units within which outcomes move: an individual's own, or else a stratum's others."""
+        """Number the sets within which outcomes move: an individual's several units, or a stratum's single ones."""
         individual = self.individual[self._first]
         stratum = pd.factorize(self.sheet["stratum"])[0][self._first] * (not self._split_strata)
         return pd.factorize(np.where(np.bincount(individual)[individual] > 1, individual, -2 - stratum))[0]
 
     @cached_property
     def counted(self) -> np.ndarray:
-        """Which files count in a test. A mean of several is steadier, so the groups' units must have equally many."""
+        """Which files are tested. A mean of more files varies less, so no group's units keep more than the others'."""
         place = pd.Series(self.unit).groupby(self.unit).cumcount().to_numpy()
         return place < self._evened(np.bincount(self.unit))[self.unit]
 
@@ -245,7 +245,7 @@ class SubjectDesign:
         return _averages(self.sets).toarray() if self.sets.max() < _FEW_SETS else _averages(self.sets)
 
     def _within_sets(self, values: np.ndarray) -> np.ndarray:
-        values = values - values[0]  # so that equal subjects leave no rounding behind
+        values = values - values[0]  # so that equal values give exactly 0
         return values - (self._set_averages.astype(values.dtype) @ values)[self.sets]
 
     def _refuse_confounded(self) -> None:

@@ -51,7 +51,7 @@ class Units:
 
 
 def crowding(block: np.ndarray, group: np.ndarray, names: Sequence[str]) -> str:
-    """Say so if a few blocks make up one group and not the others, as bots or a flood of copies would.
+    """Return a sentence if a few blocks make up much of one group only, as bots or a flood of copies would.
 
     Each counts once in a test, so no p-value shows it.
     """
