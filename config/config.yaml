@@ -43,8 +43,8 @@ talk:
   geometry: {runs: 5}
   moments: {runs: 3000}
   regimes: {runs: 2000}
-  classifier: {replicas: 40, runs: 400, n_resamples: 99}
-  level: {runs: 400, n_resamples: 99}
+  classifier: {replicas: 20, runs: 400, n_resamples: 99}
+  level: {runs: 200, n_resamples: 99}
 
 # Diffusion MRI. The talk gives only the step and the number of subjects; docs/claims/mri.md explains the rest.
 mri:

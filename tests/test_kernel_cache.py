@@ -1,5 +1,6 @@
 """Each run is a process of its own, on a small package whose kernel draws on several files."""
 
+import gc
 import json
 import os
 import subprocess
@@ -7,7 +8,10 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import pytest
+
+from wherediff.runtime import compiled
 
 PACKAGE = {
     "__init__": "",
@@ -137,3 +141,9 @@ def test_every_kernel_of_the_package_has_the_same_key_in_every_process():
     first, second = (python(EVERY_KERNEL, PYTHONHASHSEED=seed).splitlines() for seed in "12")
     assert first
     assert first == second
+
+
+def test_garbage_is_collected_again_after_a_kernel_fails_to_compile():
+    with pytest.raises(numba.TypingError):
+        compiled(lambda: object())()
+    assert gc.isenabled()

@@ -33,8 +33,8 @@ class _Threads(NamedTuple):
 
 
 _threads: ContextVar[_Threads | None] = ContextVar("threads", default=None)
-#: No kernel is called from C, or has array expressions for numba to rewrite.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+#: No kernel is called from C, has array expressions for numba to rewrite, or allocates.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True, "_nrt": False}
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:

@@ -10,7 +10,7 @@ from wherediff import store
 from wherediff.experiments.claims import read_claims
 
 ROOT = Path(__file__).parents[2]
-DRAWN = {"paper_figure", "gather_claims", "gather_index"}
+DRAWN = {"paper_figure", "paper_beside_figure", "gather_claims", "gather_index"}
 SMALL = {
     "seeds": 2,
     "paper": {

@@ -194,16 +194,33 @@ rule paper_beside:
         "../scripts/paper_beside.py"
 
 
+rule paper_beside_figure:
+    """Draw the first of those seeds."""
+    input:
+        "results/paper/{model}/beside.h5",
+    output:
+        figure("results/paper/{model}/beside.png"),
+    log:
+        "logs/paper/{model}/beside_figure.log",
+    params:
+        code=code("paper_beside_figure.py"),
+    resources:
+        mem_mb=growing(800, per_input_mb=30),
+        runtime=growing(5),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/paper_beside_figure.py"
+
+
 rule paper_figure:
-    """Draw the plots of section 4.2, and the default `compare` beside them."""
+    """Draw the plots of section 4.2."""
     input:
         data="results/paper/{model}/data.h5",
         landscape="results/paper/{model}/landscape.h5",
         mmd="results/paper/{model}/mmd.h5",
-        beside="results/paper/{model}/beside.h5",
     output:
-        plots=figure("results/paper/{model}/plots.png"),
-        beside=figure("results/paper/{model}/beside.png"),
+        figure("results/paper/{model}/plots.png"),
     log:
         "logs/paper/{model}/figure.log",
     params:

@@ -1,6 +1,5 @@
 from wherediff import Landscape
 from wherediff.datasets.samples import Samples
-from wherediff.experiments.figures.beside_paper import side_by_side_figure
 from wherediff.experiments.figures.panels import landscape_figure
 from wherediff.experiments.jobs import job, load
 from wherediff.report import style
@@ -11,5 +10,4 @@ with job(snakemake):
     rho, witness = snakemake.params.rho, load(snakemake.input.mmd)["witness"]
     clusters = {level: landscape.clusters(delta_max=level, rho=rho) for level in snakemake.params.delta_max}
     figure = landscape_figure(samples.points, samples.in_y, landscape.delta, witness, landscape.diagram, clusters, rho)
-    style.save(figure, snakemake.output.plots)
-    style.save(side_by_side_figure(load(snakemake.input.beside)), snakemake.output.beside)
+    style.save(figure, snakemake.output[0])

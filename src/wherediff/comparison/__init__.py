@@ -5,7 +5,6 @@ from typing import Any
 
 from wherediff.checks import InputError
 from wherediff.comparison.paper import Procedure
-from wherediff.comparison.rehearsal import rehearsing
 from wherediff.comparison.result import comparison_of
 from wherediff.design import design_of
 from wherediff.notebook import showing_progress
@@ -126,7 +125,7 @@ def compare(
     settings = Settings.of(
         alpha=alpha, scale=scale or ("none" if paper else "robust"), n_resamples=n_resamples, rng=rng
     )
-    with use_threads(threads) as allowed, rehearsing(allowed):
+    with use_threads(threads):
         progress.info("Preparing the columns")
         table = table_of(
             x,

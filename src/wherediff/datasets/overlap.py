@@ -43,13 +43,18 @@ def _quadratic_form_below(square: np.ndarray, linear: np.ndarray, bound: np.ndar
     spread = np.sqrt((2 * square**2 + linear**2).sum(axis=1))
     constant = spread < 1e-12  # two components of one shape and place
     s = np.exp(_LOG_RADII + 1j * _ANGLES[:, None]) / np.where(constant, 1, spread)[:, None, None]
+    # Complex logarithms and exponentials are taken in their real parts, which NumPy does several times faster.
     exponent = -s * bound[:, None, None]
     for a, b in zip(square.T[..., None, None], linear.T[..., None, None], strict=True):
         pole = 1 - 2 * a * s
-        exponent += ((b * s) ** 2 / pole - np.log(pole)) / 2
-    integrand = np.exp(np.minimum(exponent.real, 100) + 1j * exponent.imag)
+        size = pole.real**2 + pole.imag**2
+        exponent += (b * s) ** 2 * pole.conj() * (0.5 / size)
+        exponent.real -= np.log(size) / 4
+        exponent.imag -= np.angle(pole) / 2
+    modulus = np.exp(exponent.real.clip(-700, 100))
     # Stop on the ray, and at the radius, where what is left out and what was lost to rounding are least.
-    error = np.abs(integrand) + _ROUNDING * np.abs(integrand).cumsum(axis=2)
+    error = modulus + _ROUNDING * modulus.cumsum(axis=2)
     ray, stop = np.divmod(error.reshape(len(bound), -1).argmin(axis=1), len(_LOG_RADII))
-    above = (_ANGLES[ray] + _STEP * integrand.imag.cumsum(axis=2)[np.arange(len(bound)), ray, stop]) / np.pi
+    chosen, reached = (np.arange(len(bound)), ray), np.arange(len(_LOG_RADII)) <= stop[:, None]
+    above = (_ANGLES[ray] + _STEP * (modulus[chosen] * np.sin(exponent.imag[chosen] * reached)).sum(axis=1)) / np.pi
     return np.where(constant, np.heaviside(bound.round(9), 0.5), np.clip(1 - above, 0, 1))

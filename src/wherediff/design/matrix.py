@@ -105,11 +105,15 @@ def check_size(units: int, count: int, contrasts: int) -> None:
         )
 
 
-@compiled
 def _add_rows(values: np.ndarray, source: np.ndarray, target: np.ndarray, n_targets: int) -> np.ndarray:
     totals = np.zeros((n_targets, values.shape[1]), np.float32)
+    _add_to(totals, values, source, target)
+    return totals
+
+
+@compiled
+def _add_to(totals: np.ndarray, values: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
     for row in range(len(source)):
         added, total = values[source[row]], totals[target[row]]
         for column in range(len(added)):
             total[column] += added[column]
-    return totals

@@ -12,11 +12,14 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from wherediff import store
 from wherediff.checks import InputError
 from wherediff.runtime import progress, use_threads
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_LARGE_BLOCK = 30 << 20
 
 
 @contextmanager
@@ -28,6 +31,8 @@ def job(snakemake: Any) -> Iterator[None]:
         # A short job otherwise spends much of its time searching its libraries for garbage, as they load and at exit.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        # Once so large a block has been freed, glibc reuses memory for smaller ones and spares their page faults.
+        np.empty(_LARGE_BLOCK, np.uint8)
         started = time.perf_counter()
         try:
             with use_threads(snakemake.threads):

@@ -55,19 +55,24 @@ def build(points: np.ndarray) -> Tree:
     n, d = points.shape
     leaves = -(-n // LANES)
     nodes = 2 * leaves - 1
-    tree = Tree(
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.float32),
-        np.empty((nodes, 2, min(d, _BOXED)), np.float32),
-        aligned((leaves, d, LANES)),
-        np.empty((leaves, LANES), np.int32),
+    upper, axes, cuts = np.empty(nodes, np.int32), np.empty(nodes, np.int32), np.empty(nodes, np.float32)
+    keys, spans = np.arange(n, dtype=np.int64), np.empty((nodes, 2), np.int64)
+    _split(points, points.view(np.int32), keys, spans, upper, axes, cuts)
+
+    rows = keys.take(np.arange(leaves * LANES), mode="clip").astype(np.int32).reshape(leaves, LANES)
+    tiles, boxed = aligned((leaves, d, LANES)), min(d, _BOXED)
+    least, greatest = np.zeros((2, boxed, leaves + 1), np.float32)
+    for part in pieces(leaves, -(-_VALUES_AT_ONCE // (LANES * d))):
+        tiles[part] = points.take(rows[part], axis=0).swapaxes(1, 2)
+        least.T[part], greatest.T[part] = tiles[part, :boxed].min(axis=2), tiles[part, :boxed].max(axis=2)
+    tiles[-1, :, n - (leaves - 1) * LANES :] = np.nan
+    # A node's leaves are consecutive. Every other reduction is from one node's end to the next one's start.
+    bounds, boxes = (-(-spans // LANES)).ravel(), np.empty((nodes, 2, boxed), np.float32)
+    boxes[:, 0], boxes[:, 1] = (
+        np.minimum.reduceat(least, bounds, 1).T[::2],
+        np.maximum.reduceat(greatest, bounds, 1).T[::2],
     )
-    keys = np.arange(n, dtype=np.int64)
-    _split(points, points.view(np.int32), keys, np.empty((nodes, 2), np.int64), tree.upper, tree.axes, tree.cuts)
-    tree.tiles[-1] = np.nan
-    _fill(points, keys, tree.upper, tree.boxes, tree.tiles, tree.rows)
-    return tree
+    return Tree(upper, axes, cuts, boxes, tiles, rows)
 
 
 @compiled
@@ -132,27 +137,3 @@ def _split(
         upper[node], axes[node], cuts[node] = node + 2 * lower_leaves, axis, points[np.uint32(keys[middle]), axis]
         spans[node + 1, 0], spans[node + 1, 1] = start, middle
         spans[upper[node], 0], spans[upper[node], 1] = middle, stop
-
-
-@compiled
-def _fill(
-    points: np.ndarray, keys: np.ndarray, upper: np.ndarray, boxes: np.ndarray, tiles: np.ndarray, rows: np.ndarray
-) -> None:
-    """Copy the points to their leaves, and grow the boxes from the leaves up."""
-    for node in range(len(upper) - 1, -1, -1):
-        leaf = ~upper[node]
-        size = min(LANES, len(keys) - leaf * LANES) if leaf >= 0 else 0
-        for lane in range(size):
-            row = np.uint32(keys[leaf * LANES + lane])
-            rows[leaf, lane] = row
-            for column in range(points.shape[1]):
-                tiles[leaf, column, lane] = points[row, column]
-        for column in range(boxes.shape[2]):
-            if leaf >= 0:
-                least = greatest = tiles[leaf, column, 0]
-                for lane in range(size):
-                    least, greatest = min(least, tiles[leaf, column, lane]), max(greatest, tiles[leaf, column, lane])
-            else:
-                least = min(boxes[node + 1, 0, column], boxes[upper[node], 0, column])
-                greatest = max(boxes[node + 1, 1, column], boxes[upper[node], 1, column])
-            boxes[node, 0, column], boxes[node, 1, column] = least, greatest

@@ -39,9 +39,10 @@ class Tested(Result):
         if self.verdict == "diffuse":
             return f"{self._difference()}, but the difference is diffuse: no region stands out.{self._leads()}"
         if self.smallest_pvalue > self.settings["alpha"]:
+            overlap = ", or the groups overlap too little in the covariates" if self.settings.get("adjust") else ""
             return (
-                f"There are too few {self._UNITS}, or permutations, to tell: the smallest p-value that this design "
-                f"can reach is {self.smallest_pvalue:.2g}."
+                f"There are too few {self._UNITS}, or permutations, to tell{overlap}: the smallest p-value that this "
+                f"design can reach is {self.smallest_pvalue:.2g}."
             )
         return f"No difference was found (p = {self.pvalue:.2g})."
 
