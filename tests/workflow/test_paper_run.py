@@ -10,7 +10,8 @@ from wherediff import store
 from wherediff.experiments.claims import read_claims
 
 ROOT = Path(__file__).parents[2]
-DRAWN = {"paper_figure", "paper_beside_figure", "gather_claims", "gather_index"}
+DRAWN = {"paper_figure", "paper_beside_figure", "gather_index"}
+CLAIMED = {"paper_claims", "paper_beside", "gather_claims"}
 SMALL = {
     "seeds": 2,
     "paper": {
@@ -49,14 +50,14 @@ def test_a_second_run_does_nothing(workflow, finished):
 
 def test_a_new_threshold_reuses_the_landscape(workflow, finished):
     config = SMALL | {"paper": SMALL["paper"] | {"models": SMALL["paper"]["models"] | {"crenels": {"rho": 0.05}}}}
-    assert workflow.planned(finished, config) == {"paper_claims", "paper_beside", *DRAWN}
+    assert workflow.planned(finished, config) == CLAIMED | DRAWN
 
 
 @pytest.mark.parametrize(
     ("modules", "expected"),
     [
         (["report/style.py", "twosample/classifier.py", "datasets/digits.py"], {"paper_scene_figure", *DRAWN}),
-        (["twosample/gaussian.py"], {"paper_mmd", "paper_claims", "paper_beside", *DRAWN}),
+        (["twosample/gaussian.py"], {"paper_mmd", *CLAIMED, *DRAWN}),
     ],
 )
 def test_an_edit_to_the_library_reruns_only_what_depends_on_it(workflow, finished, tmp_path, modules, expected):
