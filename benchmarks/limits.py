@@ -47,7 +47,7 @@ def ball_sums(_):
 
     points = np.random.default_rng(0).standard_normal((100_000, 8), np.float32)
     finest = next(balls(Tiling.of(points)))
-    return partial(Scan, [finest], RowTally(Permutations(np.arange(100_000) % 2)), 100_000)
+    return partial(Scan.of, [finest], RowTally(Permutations(np.arange(100_000) % 2)), 100_000)
 
 
 PRODUCT = on_every_core(np.matmul, 20, *[(1024, 1024)] * 3)
@@ -57,4 +57,4 @@ add(GROUP, "640 features under 999 permutations, 100,000 rows", contrasts, work=
 add(GROUP, "Limit: float32 exp", on_every_core(np.exp, 4000, 65_536, 65_536), work=(CORES * 4000 * 65_536, "G/s"))
 add(GROUP, "A subject's summary, 500,000 cells x 1,000 references", kernel_means, work=(5e8, "G/s"))
 add(GROUP, "Limit: reading memory", on_every_core(np.max, 10, 10**8), work=(CORES * 10 * 4e8, "GB/s"))
-add(GROUP, "Counting labels in balls of up to 64, 100,000 rows", ball_sums, work=(100_000 * 64 * 4000, "GB/s"))
+add(GROUP, "Counting labels in balls of up to 64, 100,000 rows", ball_sums, work=(100_000 * 64 * 1024, "GB/s"))

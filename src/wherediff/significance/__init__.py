@@ -65,11 +65,11 @@ def run_test(space: Space, design: Design, settings: Settings) -> Test:
         return Test(scans, moments, pd.DataFrame(), best, pvalue(best, FLOAT32_SLACK))
 
     progress.info("Comparing kernels and moments")
-    points, leading = space.tiling.project(space.points), enumerate(resamples[:_LEADING_CONTRASTS])
+    points = space.tiling.project(space.points)
     families = {
         "local": {"best neighbourhood": best},
         **summed([scan_families(scan) for scan in scans]),
-        **summed([smooth_families(points, moments(number), each) for number, each in leading]),
+        **summed(smooth_families(points, moments, resamples[:_LEADING_CONTRASTS])),
     }
     weights = family_weights(points.shape[1])
     members = [(family, name, values) for family, group in families.items() for name, values in group.items()]

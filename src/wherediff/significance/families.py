@@ -1,6 +1,6 @@
 """The statistics that the test of rows pools, by family, and each family's weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,13 +23,20 @@ def scan_families(scan: Scan) -> Families:
     }
 
 
-def smooth_families(points: np.ndarray, moments: Moments, resamples: Resamples) -> Families:
-    """Return the statistics of kernels and of moments."""
-    kernels, patches = together(
-        lambda: gaussian_statistics(points, resamples), lambda: patch_statistics(points, resamples)
+def smooth_families(
+    points: np.ndarray, moments: Callable[[int], Moments], contrasts: Sequence[Resamples]
+) -> list[Families]:
+    """Return each contrast's statistics of kernels and of moments."""
+    patches, kernels, overall = together(
+        lambda: patch_statistics(points, contrasts),
+        lambda: [gaussian_statistics(points, each) for each in contrasts],
+        lambda: [_moment_statistics(moments(number)) for number in range(len(contrasts))],
     )
+    return [first | second | third for first, second, third in zip(kernels, overall, patches, strict=True)]
+
+
+def _moment_statistics(moments: Moments) -> Families:
     return {
-        **kernels,
         "location": {
             **_all_and_one(moments.locations),
             "whitened": moments.whitened,
@@ -37,7 +44,6 @@ def smooth_families(points: np.ndarray, moments: Moments, resamples: Resamples) 
         },
         "spread": {**_all_and_one(moments.spreads), "common": moments.common_spread},
         "correlation": _all_and_one(moments.correlations),
-        **patches,
     }
 
 

@@ -4,7 +4,7 @@ A count cannot tell where in a neighbourhood its rows lie. These moments can: th
 narrowed, or a thin sheet that has moved by a fraction of its thickness.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -22,25 +22,22 @@ _FIT_ROWS = 4096
 _MAX_ROWS = 200_000
 
 
-def patch_statistics(points: np.ndarray, resamples: Resamples) -> dict[str, dict[str, np.ndarray]]:
-    """Return statistics by family and name, for the points of a shuffled pool."""
+def patch_statistics(points: np.ndarray, contrasts: Sequence[Resamples]) -> list[dict[str, dict[str, np.ndarray]]]:
+    """Return each contrast's statistics by family and name, for the points of a shuffled pool."""
     points = points[:_MAX_ROWS]
     if points.shape[1] > _MAX_AXES:
         points = points @ principal_axes(points, _MAX_AXES)
     least = 20 + 3 * points.shape[1]
-    location: dict[str, np.ndarray] = {}
-    spread: dict[str, np.ndarray] = {}
+    found: list[dict[str, dict[str, np.ndarray]]] = [{"patch location": {}, "patch spread": {}} for _ in contrasts]
     for count, patch in _partitions(points, len(points) // (2 * least)):
         members = [rows for index in range(count) if len(rows := np.flatnonzero(patch == index)) >= least]
-        if not members:
-            continue
-        shifts, sizes, shapes = map(
-            np.array, zip(*in_parallel(partial(_moments, points, resamples), members), strict=True)
-        )
-        location[f"{count} patches, across their thinnest axes"] = shifts.sum(axis=0)
-        spread[f"{count} patches, the largest change in size"] = sizes.max(axis=0)
-        spread[f"{count} patches, all shapes"] = shapes.sum(axis=0)
-    return {"patch location": location, "patch spread": spread}
+        patches = in_parallel(partial(_moments, points, contrasts), members)
+        for families, moments in zip(found, zip(*patches, strict=True), strict=bool(members)):
+            shifts, sizes, shapes = np.swapaxes(moments, 0, 1)
+            families["patch location"][f"{count} patches, across their thinnest axes"] = shifts.sum(axis=0)
+            families["patch spread"][f"{count} patches, the largest change in size"] = sizes.max(axis=0)
+            families["patch spread"][f"{count} patches, all shapes"] = shapes.sum(axis=0)
+    return found
 
 
 def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -65,8 +62,8 @@ def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray
         yield count, search(centres, points, 1)[0][:, 0]
 
 
-def _moments(points: np.ndarray, resamples: Resamples, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return one patch's squared z scores: of its mean along its thinnest axis, its size, and its covariances."""
+def _moments(points: np.ndarray, contrasts: Sequence[Resamples], rows: np.ndarray) -> list[np.ndarray]:
+    """Return, for each contrast, a patch's squared z: of a shift across its thinnest axis, its size and its shape."""
     offsets = points[rows] - points[rows].mean(axis=0, dtype=float)
     variances, axes = np.linalg.eigh(offsets.T @ offsets / len(rows))
     wide = variances >= 1e-8 * variances[-1]
@@ -75,5 +72,5 @@ def _moments(points: np.ndarray, resamples: Resamples, rows: np.ndarray) -> tupl
     first, second = np.triu_indices(leading.shape[1])
     features = np.column_stack([white[:, 0], np.square(white).sum(axis=1), leading[:, first] * leading[:, second]])
     features -= features.mean(axis=0)
-    squares = standardised(resamples.mean_differences(features.__getitem__, rows)) ** 2
-    return squares[0], squares[1], squares[2:].sum(axis=0)
+    squares = (standardised(each.mean_differences(features.__getitem__, rows)) ** 2 for each in contrasts)
+    return [np.array([each[0], each[1], each[2:].sum(axis=0)]) for each in squares]

@@ -83,7 +83,7 @@ def _add_up(totals: np.ndarray, tiles: np.ndarray, starts: np.ndarray, stops: np
             p, q = totals[tiles[position]], totals[tiles[position + 1]]
             r, s = totals[tiles[position + 2]], totals[tiles[position + 3]]
             for b in range(width):
-                running[b] += np.float32((p[b] + q[b]) + (r[b] + s[b]))
+                running[b] += (np.float32(p[b]) + np.float32(q[b])) + (np.float32(r[b]) + np.float32(s[b]))
             position += 4
         for rest in range(position, stops[j]):
             p = totals[tiles[rest]]
