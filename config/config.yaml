@@ -38,7 +38,7 @@ paper:
 
 # Cheng (2019). config/full.yaml has the published run counts.
 talk:
-  power: {runs: 400, n_resamples: 99}
+  power: {runs: 250, n_resamples: 99}
   witness: {runs: 40}
   geometry: {runs: 5}
   moments: {runs: 3000}
@@ -58,8 +58,8 @@ cohort:
   subjects_per_job: 1
   simulated: {healthy: 10, affected: 10, cells: 10000, markers: 7, blast_share: 0.2}
   checks:
-    alike: {runs: 200, subjects: 6, cells: 200, variation: 2}
+    alike: {runs: 100, subjects: 6, cells: 200, variation: 2}
     odd_subject: {runs: 40, subjects: 8, cells: 300}
     planted: {runs: 10, subjects: 10, cells: 1000, blast_share: 0.05}
     pairs: {runs: 5, subjects: 8, cells: 1000, blast_share: 0.3}
-    rare_population: {runs: 10, subjects: 10, cells: 10000, blast_share: 0.005}
+    rare_population: {runs: 6, subjects: 10, cells: 10000, blast_share: 0.005}

@@ -64,3 +64,21 @@ def test_outputs_are_freed_without_a_collection_of_garbage(threads):
         assert [each() for each in outputs] == [None] * 3
     finally:
         gc.enable()
+
+
+def test_work_that_holds_a_lock_may_be_parallel_too():
+    """Before Python 3.12, all instances share the lock of a `cached_property`."""
+    lock, done = threading.Lock(), []
+
+    def locked(_):
+        with lock:
+            return len(in_parallel(threading.Event().wait, [0, 0.002, 0, 0]))
+
+    def run():
+        with use_threads(6):
+            done.extend(in_parallel(lambda _: sum(in_parallel(locked, range(5))), range(30)))
+
+    runner = threading.Thread(target=run, daemon=True)
+    runner.start()
+    runner.join(30)
+    assert done == [20] * 30

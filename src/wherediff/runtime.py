@@ -115,21 +115,23 @@ def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> list[O
 
 
 class _Queue:
-    """The items of one call of `in_parallel`."""
+    """The items of one call of `in_parallel`.
+
+    A thread that runs out of items becomes spare, but for the last, whose place the caller takes. So the caller never
+    waits for a place, which could be for ever if it holds a lock that the other threads want.
+    """
 
     def __init__(self, work: Callable[[Any], Any], items: Iterable[Any], spare: Semaphore) -> None:
         self._work, self._waiting, self._spare = work, deque(enumerate(items)), spare
         self._outputs: list[Any] = [None] * len(self._waiting)
         self._errors: dict[int, BaseException] = {}
         self._helpers: list[Thread] = []
+        self._others = Semaphore(0)  # the threads at work here, less one
 
     def finish(self) -> list[Any]:
         self._serve()
-        if self._helpers:
-            self._spare.release()  # a thread that only waits is spare
-            for helper in self._helpers:
-                helper.join()
-            self._spare.acquire()
+        for helper in self._helpers:
+            helper.join()
         if self._errors:
             raise self._errors[min(self._errors)]
         return self._outputs
@@ -139,20 +141,22 @@ class _Queue:
             try:
                 place, item = self._waiting.popleft()
             except IndexError:
-                return
+                break
             try:
                 if self._waiting and self._spare.acquire(blocking=False):
                     helper = Thread(target=copy_context().run, args=(self._help,))
+                    self._others.release()
                     helper.start()
                     self._helpers.append(helper)
                 self._outputs[place] = self._work(item)
             except BaseException as error:
                 self._errors[place] = error
+        if self._others.acquire(blocking=False):
+            self._spare.release()
 
     def _help(self) -> None:
         with use_threads():  # OpenMP keeps its limit by thread
             self._serve()
-        self._spare.release()
 
 
 def together(*steps: Callable[[], Any]) -> list[Any]:

@@ -169,3 +169,13 @@ def test_one_outlying_subject_does_not_hide_a_population():
     result = wd.compare_cohort(tables, np.repeat(["control", "case"], 10), levels=["control", "case"], n_references=50)
     assert result.assign(np.full((1, 4), 4.0))[0] == 0
     assert result.assign(np.zeros((1, 4)))[0] == -1
+
+
+def test_a_few_rows_far_out_on_all_sides_are_outlined():
+    """None of them is near their centre, around which a ball is sought."""
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 3000, 8))
+    y[:20] *= 30
+    y[:20, 0] = 4.5 + rng.random(20)
+    region = wd.compare(x, y, n_resamples=99, scale="none").points["region"].to_numpy()
+    assert (region[3000:3020] >= 0).mean() > 0.8 and (region >= 0).sum() < 40

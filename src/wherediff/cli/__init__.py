@@ -43,10 +43,11 @@ def _run(options: dict[str, Any], own_process: bool) -> int:
     with _lasting_objects() if own_process else nullcontext():
         from wherediff.checks import InputError
         from wherediff.cli import terminal
+        from wherediff.runtime import use_threads
 
         job, quiet = getattr(import_module(f"wherediff.jobs.{module}"), function), options.pop("quiet", False)
     try:
-        with terminal.showing_progress(quiet=quiet):
+        with use_threads(options.pop("threads", None)), terminal.showing_progress(quiet=quiet):
             result = job(**options)
     except InputError as error:
         complain(str(error))

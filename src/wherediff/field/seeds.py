@@ -101,14 +101,14 @@ class Seeds:
                 own = hits if model.side > 0 else size - hits
                 enough = (observed.z * model.side > 0) & (own > size * (model.background if mild else model.floor))
                 left[enough] = log_likelihood_ratio(size[enough].clip(0), own[enough], model.background)
-            # No ratio is taken as more than twice what is left, which rules most neighbourhoods out at little cost.
-            if (
-                not left.any()
-                or not (possible := (left > 0) & scan.significant(observed.score_of(2 * left), alpha)).any()
-            ):
+            if not left.any():
+                continue
+            # A ratio is capped at twice what is left, and that alone rules most neighbourhoods out.
+            if not (possible := (left > 0) & scan.significant(observed.score_of(2 * left), alpha)).any():
                 continue
             some, left = significant.among(possible), left[possible]
-            score = some.observed.score_of(np.minimum(some.observed.ratio(np.minimum(left / some.ratio, 1)), 2 * left))
+            kept = np.minimum(left / some.ratio, 1)
+            score = some.observed.score_of(np.minimum(some.observed.ratio(kept), 2 * left))
             if (chosen := scan.significant(score, alpha)).any():
                 leaders[number] = int(score[chosen].argmax())
                 heapq.heappush(queue, (-score.max(), number, some.among(chosen)))

@@ -29,6 +29,7 @@ _THRESHOLDS = 100
 _MAX_GATES = 4
 _BALL_STEPS, _GROWTH = 3, 4
 _FIT_ROWS, _FIT_ROWS_INSIDE = 16_000, 2000
+_AROUND_A_GATE = 4  # times the rows inside
 _DISCRIMINANT_ROWS = 2000
 
 
@@ -170,10 +171,8 @@ class Shapes:
 
     def _discriminant(self, parent: Candidate) -> Candidate:
         rows, whitening = np.flatnonzero(parent.inside), self._geometry.whitening
-        z, model = (
-            whitening.coordinates(self._geometry.space.points[rows]),
-            self._excess.among(rows[:_DISCRIMINANT_ROWS]),
-        )
+        z = whitening.coordinates(self._geometry.space.points[rows])
+        model = self._excess.among(rows[:_DISCRIMINANT_ROWS])
         fit = partial(planes.discriminant, z[:_DISCRIMINANT_ROWS])
         held_out = self._cross_fitted(
             lambda fold, held: np.bincount(rows, planes.openness(z, fit(model.without(fold))), len(parent.inside))[held]
@@ -195,9 +194,10 @@ class Shapes:
     def _ball(self, tiling: Tiling) -> Candidate:
         """Return the tiles around the centre of the seed's excess, out to the radius that scores best."""
         seeded = np.bincount(tiling.of_row, self._seed.rows, len(tiling.centres)) > 0
-        # A ball grows at most so many times at each step, so only these tiles can come into it.
-        lengths, middle = np.einsum("ij,ij->i", tiling.centres, tiling.centres), tiling.centres[seeded].mean(axis=0)
-        reach = np.sort(_least(lengths - 2 * (tiling.centres @ middle), _GROWTH**_BALL_STEPS * seeded.sum()))
+        lengths = np.einsum("ij,ij->i", tiling.centres, tiling.centres)
+        distances = np.where(seeded, -np.inf, lengths - 2 * (tiling.centres @ tiling.centres[seeded].mean(axis=0)))
+        # A ball grows at most so many times at each step, so the farther tiles need not be looked at.
+        reach = np.sort(_least(distances, _GROWTH**_BALL_STEPS * seeded.sum()))
         place = np.full(len(seeded), len(reach))
         place[reach] = np.arange(len(reach))
         rows = np.flatnonzero((of_row := place[tiling.of_row]) < len(reach))
@@ -223,7 +223,7 @@ class Shapes:
         # Rows far outside a gate hardly pull on it, so a sample of them will do.
         gates = planes.first_gate(z := whitened[rows], inside)
         kept = inside | (np.arange(len(rows)) < _FIT_ROWS)
-        kept[_least(-(z @ gates[0].astype(np.float32)), _GROWTH * int(inside.sum()))] = True
+        kept[_least(-(z @ gates[0].astype(np.float32)), _AROUND_A_GATE * int(inside.sum()))] = True
         rows, z, excess = rows[kept], z[kept], self._excess.among(rows[kept])
         gates, rate, score = planes.fit_gates(z, gates, excess, excess.rate(inside[kept]))
         if (surplus := self._seed.surplus[rows]) @ planes.openness(z, gates) < surplus.sum() / 4:
@@ -236,12 +236,10 @@ class Shapes:
         shape = Shape(planes=self._geometry.whitening.planes(gates))
         if score - gates.size / 2 > goal and self._seed.is_held_by(shape.members(self._geometry)):
             # Softened gates forget which side of them each row fell on.
-            refits = in_parallel(
-                lambda fold: planes.fit_gates(z, gates / 2, excess.without(fold), rate)[0], range(FOLDS)
-            )
-            yield self._candidate(
-                shape, self._cross_fitted(lambda fold, held: planes.openness(whitened, refits[fold])[held]), 2
-            )
+            models = map(excess.without, range(FOLDS))
+            refits = in_parallel(lambda model: planes.fit_gates(z, gates / 2, model, rate)[0], models)
+            held_out = self._cross_fitted(lambda fold, held: planes.openness(whitened, refits[fold])[held])
+            yield self._candidate(shape, held_out, 2)
 
 
 def _least(values: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Two images compared as two samples of small blocks (section 5 of Cazals and Lhéritier), and place by place."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from wherediff.images.change import find_change
 from wherediff.images.levels import UnclearScales, greys, on_same_levels
 from wherediff.notebook import showing_progress
 from wherediff.results.images import ImageComparison
-from wherediff.runtime import progress, use_threads
+from wherediff.runtime import in_parallel, progress, together, use_threads
 from wherediff.seeds import Rng, as_seed, stream
 
 MAX_VALUES_IN_BLOCK = 1024
@@ -90,25 +91,27 @@ def compare_images(
     if block**2 * a.shape[2] > MAX_VALUES_IN_BLOCK:
         raise InputError(f"a block would hold {block**2 * a.shape[2]:,} values; the limit is {MAX_VALUES_IN_BLOCK:,}")
     corners = [whole_blocks(a, block, "a"), whole_blocks(b, block, "b")]
-    with use_threads(threads):
-        change = find_change(a, b, seed)
-    try:
-        images = on_same_levels(a, b, match_brightness)
-    except UnclearScales:
-        if change is None:
-            raise
-        images = on_same_levels(a, b, match_brightness := True)
+    changed = cache(partial(find_change, a, b, seed))
 
-    drawn = [stream(seed, "batches", name).permutation(each)[:batch] for name, each in zip("ab", corners, strict=True)]
-    x, y = (blocks_at(image, block, each) for image, each in zip(images, drawn, strict=True))
-    with use_threads(threads):
+    def mapped() -> list[np.ndarray]:
+        drawn = [
+            stream(seed, "batches", name).permutation(each)[:batch] for name, each in zip("ab", corners, strict=True)
+        ]
+        x, y = (blocks_at(image, block, each) for image, each in zip(images, drawn, strict=True))
         progress.info("Comparing %s blocks", f"{len(x) + len(y):,}")
         delta = estimate_discrepancy(x, y, k=k, exponent=exponent, resamples=resamples, rng=stream(seed, 0))
         progress.info("Drawing the maps")
         sides = zip(images, corners, drawn, np.split(delta, [len(x)]), strict=True)
-        maps = [block_map(image, block, *side) for image, *side in sides]
+        return in_parallel(lambda side: block_map(side[0], block, *side[1:]), sides)
 
-    grey_a, grey_b = greys(*images)
+    with use_threads(threads):
+        try:
+            images = on_same_levels(a, b, match_brightness)
+        except UnclearScales:
+            if changed() is None:
+                raise
+            images = on_same_levels(a, b, match_brightness := True)
+        maps, change, (grey_a, grey_b) = together(mapped, changed, lambda: greys(*images))
     return ImageComparison(
         map_a=maps[0],
         map_b=maps[1],

@@ -12,7 +12,7 @@ from wherediff.jobs.folder import Folder, write_csv
 from wherediff.jobs.outputs import SUMMARY
 from wherediff.results import load
 from wherediff.results.located import Located
-from wherediff.runtime import in_parallel, progress, use_threads
+from wherediff.runtime import in_parallel, progress
 from wherediff.store import StrPath
 
 
@@ -24,9 +24,7 @@ class Applied:
     shares: pd.DataFrame
 
 
-def apply_result(
-    result: str, files: Sequence[str], out: StrPath, *, overwrite: bool = False, threads: int | None = None
-) -> Applied:
+def apply_result(result: str, files: Sequence[str], out: StrPath, *, overwrite: bool = False) -> Applied:
     """Write each file's share in each region of a stored result to the folder `out`."""
     located = load(result)
     if not isinstance(located, Located):
@@ -40,8 +38,7 @@ def apply_result(
         region, kept = located.place(file)
         return np.bincount(region[kept] + 1, minlength=count + 1)
 
-    with use_threads(threads):
-        table = pd.DataFrame(in_parallel(counts, files), columns=[f"share_{number}" for number in range(-1, count)])
+    table = pd.DataFrame(in_parallel(counts, files), columns=[f"share_{number}" for number in range(-1, count)])
     sizes = table.sum(axis=1)
     shares = pd.DataFrame({"file": files, "n_rows": sizes}).join(table.iloc[:, 1:].div(sizes, axis=0))
     summary = {"result": result, "regions": located.regions[["region", "enriched", "description"]], "shares": shares}

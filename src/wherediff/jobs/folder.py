@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from wherediff.checks import InputError
 from wherediff.jobs.outputs import SUMMARY
 from wherediff.readers.formats import split_source
 from wherediff.results.base import Result
-from wherediff.runtime import progress
+from wherediff.runtime import progress, together
 from wherediff.scratch import flush_to_disk, locked, scratch_folder
 from wherediff.store import StrPath
 
@@ -51,9 +52,8 @@ class Folder:
         """
         progress.info("Writing the report")
         with self._scratch() as scratch:
-            for name, write in {"result.h5": result.save, **extra}.items():
-                write(scratch / name)
-            failure = _draw(result, scratch / _REPORT)
+            writers = [partial(write, scratch / name) for name, write in {"result.h5": result.save, **extra}.items()]
+            failure, *_ = together(partial(_draw, result, scratch / _REPORT), *writers)
             files = [name for name in self.names if name != _REPORT or failure is None]
             self._publish(scratch, {**summary, "settings": result.settings}, files)
         if failure is not None:

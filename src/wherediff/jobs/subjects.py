@@ -21,7 +21,7 @@ from wherediff.readers.sheet import holds_cells
 from wherediff.report import cohort_figures, cohort_wording, wording
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.located import as_compared
-from wherediff.runtime import progress, use_threads
+from wherediff.runtime import progress
 from wherediff.settings import Settings
 from wherediff.store import StrPath
 from wherediff.table.roles import as_names
@@ -37,15 +37,13 @@ def compare_subjects(
     *,
     export_cells: bool = False,
     overwrite: bool = False,
-    threads: int | None = None,
     **options: Any,
 ) -> CohortComparison:
     """Compare the groups of subjects that a sheet lists or a table holds, and write the results to the folder `out`."""
-    with use_threads(threads):
-        cohort = cohort_of(sheet, **options)
-        folder = CohortFolder(out, cohort, export_cells=export_cells, overwrite=overwrite)
-        result = cohort.compare()
-        folder.write(result)
+    cohort = cohort_of(sheet, **options)
+    folder = CohortFolder(out, cohort, export_cells=export_cells, overwrite=overwrite)
+    result = cohort.compare()
+    folder.write(result)
     return result
 
 

@@ -15,7 +15,6 @@ from wherediff.jobs.reading import load_samples
 from wherediff.report import wording
 from wherediff.results.comparison import Comparison
 from wherediff.results.gate import check_limits
-from wherediff.runtime import use_threads
 from wherediff.store import StrPath
 from wherediff.table.left_out import left_out_table
 
@@ -28,7 +27,6 @@ def compare_tables(
     fail_above: float | None = None,
     fail_share: float | None = None,
     overwrite: bool = False,
-    threads: int | None = None,
     **options: Any,
 ) -> Comparison:
     """Compare two tables, or the groups of one table's rows, and write the results to the folder `out`."""
@@ -36,9 +34,8 @@ def compare_tables(
     if independent and options.setdefault("blocks", False):
         raise InputError("the independent option says that the rows form no blocks, so leave out one of the two")
     folder = Folder(out, TABLE_FILES, files, overwrite=overwrite)
-    with use_threads(threads):
-        samples = load_samples(files, **options)
-        result = compare(*samples.tables, **samples.arguments)
+    samples = load_samples(files, **options)
+    result = compare(*samples.tables, **samples.arguments)
     left_out = left_out_table([*samples.left_out, *result.left_out.itertuples(index=False)])
     result = replace(result, settings=result.settings | samples.settings, left_out=left_out)
 

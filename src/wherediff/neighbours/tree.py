@@ -68,10 +68,8 @@ def build(points: np.ndarray) -> Tree:
     tiles[-1, :, n - (leaves - 1) * LANES :] = np.nan
     # A node's leaves are consecutive. Every other reduction is from one node's end to the next one's start.
     bounds, boxes = (-(-spans // LANES)).ravel(), np.empty((nodes, 2, boxed), np.float32)
-    boxes[:, 0], boxes[:, 1] = (
-        np.minimum.reduceat(least, bounds, 1).T[::2],
-        np.maximum.reduceat(greatest, bounds, 1).T[::2],
-    )
+    boxes[:, 0] = np.minimum.reduceat(least, bounds, axis=1).T[::2]
+    boxes[:, 1] = np.maximum.reduceat(greatest, bounds, axis=1).T[::2]
     return Tree(upper, axes, cuts, boxes, tiles, rows)
 
 
