@@ -4,6 +4,7 @@ Work is cut into pieces whose bounds do not depend on the thread count, and BLAS
 inside each. That is why `threads` never changes a result.
 """
 
+import atexit
 import gc
 import logging
 import os
@@ -167,3 +168,10 @@ def together(*steps: Callable[[], Any]) -> list[Any]:
 def pieces(stop: int, size: int, start: int = 0) -> list[slice]:
     """Cut a range into consecutive slices of at most `size`."""
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def collect_rarely() -> None:
+    """For a short process of our own, which would spend much of its time searching its libraries for garbage."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # skip the collection at exit too

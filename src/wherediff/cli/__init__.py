@@ -1,6 +1,5 @@
 """The `wherediff` command. Nothing heavy is imported until the arguments are understood."""
 
-import atexit
 import gc
 import sys
 import traceback
@@ -32,10 +31,10 @@ def _lasting_objects() -> Iterator[None]:
     """Exempt the objects that imports create from garbage collection, which would take a fifth of a small job."""
     gc.disable()
     yield
-    gc.freeze()
-    gc.set_threshold(100_000)  # collect rarely, since later imports and compilation create many more
+    from wherediff.runtime import collect_rarely
+
+    collect_rarely()
     gc.enable()
-    atexit.register(gc.freeze)  # skip the collection at exit too
 
 
 def _run(options: dict[str, Any], own_process: bool) -> int:

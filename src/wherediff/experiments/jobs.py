@@ -1,7 +1,5 @@
 """What every script of the workflow does around its call to the library."""
 
-import atexit
-import gc
 import logging
 import resource
 import sys
@@ -16,9 +14,8 @@ import numpy as np
 
 from wherediff import store
 from wherediff.checks import InputError
-from wherediff.runtime import progress, use_threads
+from wherediff.runtime import collect_rarely, progress, use_threads
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _LARGE_BLOCK = 30 << 20
 
 
@@ -28,9 +25,7 @@ def job(snakemake: Any) -> Iterator[None]:
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         logging.basicConfig(stream=log, format="%(asctime)s %(message)s")
         progress.setLevel(logging.INFO)
-        # A short job otherwise spends much of its time searching its libraries for garbage, as they load and at exit.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        collect_rarely()
         # Once so large a block has been freed, glibc reuses memory for smaller ones and spares their page faults.
         np.empty(_LARGE_BLOCK, np.uint8)
         started = time.perf_counter()
