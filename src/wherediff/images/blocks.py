@@ -11,7 +11,7 @@ from wherediff.runtime import in_parallel, pieces
 _SIMILAR = 5
 #: They need only be similar, and an exact search among noisy blocks takes several times as long.
 _SLACK = 4
-_VALUES_AT_ONCE = 3_000_000
+_VALUES_AT_ONCE = 8_000_000
 
 
 def whole_blocks(image: np.ndarray, block: int, name: str) -> np.ndarray:
