@@ -1,4 +1,4 @@
-"""The share of a sweep's processor time that is not spent on its 1,000 small cells.
+"""The share of a sweep's processor time that is not spent on its 1,000 small runs.
 
 Those are timed again in one process that has already imported and loaded all that they need.
 """
@@ -25,7 +25,7 @@ SWEEP = {
 }
 
 
-def cells_alone(scratch: Path) -> float:
+def runs_alone(scratch: Path) -> float:
     batches = plan(SWEEP, lambda *modules: "").batches
     with use_threads(1):
         run_batch(next(iter(batches.values()))[:1], 0, scratch / "warm" / "0-of-1.h5")
@@ -45,5 +45,5 @@ def whole_sweep(scratch: Path) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        cells, whole = cells_alone(Path(folder)), whole_sweep(Path(folder))
-    print(f"Cells: {cells:.1f} core-seconds. The sweep: {whole:.1f}. Overhead: {1 - cells / whole:.0%}.")
+        runs, whole = runs_alone(Path(folder)), whole_sweep(Path(folder))
+    print(f"Runs: {runs:.1f} core-seconds. The sweep: {whole:.1f}. Overhead: {1 - runs / whole:.0%}.")

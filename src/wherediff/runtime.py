@@ -52,13 +52,13 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     kernel = njit(nogil=True, **_OPTIONS, **options)(function)
     kernel._cache = KernelCache(kernel)  # numba has no public way to choose a function's cache
-    kernel.compile = _without_collections()(kernel.compile)
+    kernel.compile = without_collections()(kernel.compile)
     return kernel
 
 
 @contextmanager
-def _without_collections() -> Iterator[None]:
-    """The compiler makes so many objects that searching them for garbage takes a tenth of its time."""
+def without_collections() -> Iterator[None]:
+    """Compiling and importing make so many objects that searching them for garbage takes much of their time."""
     collecting = gc.isenabled()
     gc.disable()
     try:

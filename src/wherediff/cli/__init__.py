@@ -1,10 +1,8 @@
 """The `wherediff` command. Nothing heavy is imported until the arguments are understood."""
 
-import gc
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -26,25 +24,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BUG  # Python's own status would be 1, which a drift check would take for drift
 
 
-@contextmanager
-def _lasting_objects() -> Iterator[None]:
-    """Exempt the objects that imports create from garbage collection, which would take a fifth of a small job."""
-    gc.disable()
-    yield
-    from wherediff.runtime import collect_rarely
-
-    collect_rarely()
-    gc.enable()
-
-
 def _run(options: dict[str, Any], own_process: bool) -> int:
+    from wherediff.runtime import collect_rarely, use_threads, without_collections
+
     module, _, function = options.pop("job").partition(".")
-    with _lasting_objects() if own_process else nullcontext():
+    with without_collections():
         from wherediff.checks import InputError
         from wherediff.cli import terminal
-        from wherediff.runtime import use_threads
 
         job, quiet = getattr(import_module(f"wherediff.jobs.{module}"), function), options.pop("quiet", False)
+        if own_process:
+            collect_rarely()
     try:
         with use_threads(options.pop("threads", None)), terminal.showing_progress(quiet=quiet):
             result = job(**options)

@@ -202,10 +202,11 @@ class Shapes:
         place[reach] = np.arange(len(reach))
         rows = np.flatnonzero((of_row := place[tiling.of_row]) < len(reach))
         centres, lengths, model = tiling.centres[reach], lengths[reach], self._excess.among(rows)
+        tile, start = of_row[rows], np.flatnonzero(seeded[reach])
 
         def fit(model: Excess) -> np.ndarray:
-            size, hits = (np.bincount(of_row[rows], part, len(reach)) for part in (model.weight, model.hits))
-            inside = np.flatnonzero(seeded[reach])
+            size, hits = (np.bincount(tile, part, len(reach)) for part in (model.weight, model.hits))
+            inside = start
             for _ in range(_BALL_STEPS):
                 centre = np.average(centres[inside], axis=0, weights=hits[inside] + 1e-9).astype(np.float32)
                 near = _least(lengths - 2 * (centres @ centre), _GROWTH * len(inside))

@@ -31,8 +31,10 @@ def patch_statistics(points: np.ndarray, contrasts: Sequence[Resamples]) -> list
     found: list[dict[str, dict[str, np.ndarray]]] = [{"patch location": {}, "patch spread": {}} for _ in contrasts]
     for count, patch in _partitions(points, len(points) // (2 * least)):
         members = [rows for index in range(count) if len(rows := np.flatnonzero(patch == index)) >= least]
+        if not members:
+            continue
         patches = in_parallel(partial(_moments, points, contrasts), members)
-        for families, moments in zip(found, zip(*patches, strict=True), strict=bool(members)):
+        for families, moments in zip(found, zip(*patches, strict=True), strict=True):
             shifts, sizes, shapes = np.swapaxes(moments, 0, 1)
             families["patch location"][f"{count} patches, across their thinnest axes"] = shifts.sum(axis=0)
             families["patch spread"][f"{count} patches, the largest change in size"] = sizes.max(axis=0)

@@ -161,11 +161,11 @@ class _Counted:
     @classmethod
     def of(cls, tally: Tally, n_rows: int, view: View) -> "_Counted":
         classes, means, least = int(_size_class(n_rows)) + 1, tally.resamples.means, tally.resamples.least_spread
-        tile = view.tile_of(ALL)
-        sizes = view.runs.sums(np.bincount(tile, minlength=view.n_tiles).astype(np.float32)[:, None])[:, 0]
+        sizes = view.sums([None])[:, 0]
         index = np.flatnonzero((sizes >= tally.fewest_rows - view.has_levels) & (sizes < n_rows))
         sizes = sizes[index].astype(float)
-        size_class, spreads, totals = _size_class(sizes), tally.spreads(sizes), tally.totals(tile, view.n_tiles)
+        size_class, spreads = _size_class(sizes), tally.spreads(sizes)
+        totals = tally.totals(view.tile_of(ALL), view.n_tiles)
         z = np.zeros(len(index), np.float32)
 
         def track(shard: slice) -> tuple[np.ndarray, np.ndarray]:
