@@ -46,7 +46,7 @@ class KernelCache(caching.NullCache):
         path = self._path(sig, target_context.codegen())
         try:
             payload = pickle.loads(path.read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             return None
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _DAY:

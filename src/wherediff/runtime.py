@@ -15,14 +15,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache, partial
 from threading import Semaphore, Thread
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from threadpoolctl import ThreadpoolController
 
 from wherediff.checks import as_count
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 #: Long jobs announce each stage here at INFO level; the command shows them as progress.
 progress = logging.getLogger("wherediff.progress")
@@ -79,7 +76,7 @@ def subroutine(function: Callable[..., Any] | None = None, **options: Any) -> An
 
 def allowed_cores() -> int:
     """Return the cores that this process may use. Schedulers state theirs in OMP_NUM_THREADS."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     stated = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(stated))) if stated.isdigit() else cores
 
@@ -105,7 +102,7 @@ def use_threads(threads: int | None = None) -> Iterator[int]:
         _threads.reset(token)
 
 
-def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+def in_parallel[Item, Output](work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """Return `work(item)` for each item, in order, or raise the error of the first that fails.
 
     The caller works through the items, and is joined by any thread that is spare or becomes so. So calls may nest:

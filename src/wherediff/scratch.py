@@ -60,7 +60,7 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
             held = True
         except BlockingIOError:
             raise
-        except (ImportError, OSError):
+        except ImportError, OSError:
             held = False
         yield held
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from wherediff.checks import as_count
 
-Rng = int | np.random.Generator | None
+type Rng = int | np.random.Generator | None
 
 
 def as_seed(rng: Rng) -> int:

@@ -21,7 +21,7 @@ class Settings:
     @classmethod
     def of(
         cls, *, alpha: float = 0.05, scale: str = "robust", n_resamples: int | None = None, rng: Rng = 0
-    ) -> "Settings":
+    ) -> Settings:
         """By default there are 999 resamples, or enough for a p-value of a fifth of alpha."""
         alpha = as_level(alpha)
         if n_resamples is None:

@@ -182,7 +182,7 @@ class Cohort:
         levels: Sequence[Any] | None = None,
         trend: bool = False,
         **facts: Any,
-    ) -> "Cohort":
+    ) -> Cohort:
         """Check the design and the files. `facts` have a value or a row for each subject: see `SubjectDesign.of`."""
         n_references = as_count(n_references, "n_references", most=MAX_REFERENCES)
         chosen = has_outcome(groups, len(subjects.ids), levels)
@@ -197,7 +197,7 @@ class Cohort:
     @classmethod
     def of_sheet(
         cls, sheet: Sheet, settings: Settings, n_references: int = N_REFERENCES, *, trend: bool = False, **options: Any
-    ) -> "Cohort":
+    ) -> Cohort:
         """Check the files that a sheet lists. `options` are those of `subjects_of`."""
         subjects = subjects_of([str(file) for file in sheet.files], ids=sheet.ids, **options)
         cohort = cls.of(subjects, settings=settings, n_references=n_references, **design_options(sheet, trend=trend))
@@ -218,7 +218,7 @@ class Cohort:
         within: str | None = None,
         reading: Mapping[str, Any] | None = None,
         **options: Any,
-    ) -> "Cohort":
+    ) -> Cohort:
         """Cut one table or an AnnData into its subjects. `options` are its columns' `Roles`."""
         roles, given = Roles(**options), {"subject": subject, "pairs": pairs, "strata": strata}
         who = {option: name for option, name in given.items() if name is not None}
@@ -242,7 +242,7 @@ class Cohort:
         recorded = {"pair" if option == "pairs" else option: name for option, name in who.items()} | dict(reading or {})
         return replace(cohort, left_out=left_out_table(samples.left_out), settings=recorded | {"group": roles.group})
 
-    def named(self, names: Sequence[str] | None) -> "Cohort":
+    def named(self, names: Sequence[str] | None) -> Cohort:
         """Call the groups by the user's `names`, or else after the column that holds them, if there is one."""
         if not names and "group" not in self.settings:
             return self

@@ -33,7 +33,7 @@ class MarkerTests:
         moments: Sequence[MarkerMoments],
         counts: np.ndarray,
         type_column: str | None,
-    ) -> "MarkerTests":
+    ) -> MarkerTests:
         """`moments` are each file's, of all rows and then of any types. `markers` has a feature and a level for each.
 
         `counts` is (files, 2, 1 + types): all rows, and then those within the quota, of no type and then of each.

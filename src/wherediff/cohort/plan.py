@@ -84,7 +84,7 @@ class CohortPlan:
     @classmethod
     def of(
         cls, subjects: Subjects, among: SubjectDesign, n_references: int, *, with_ratios: bool = False
-    ) -> "CohortPlan":
+    ) -> CohortPlan:
         settings, samples = among.settings, among.sheet["sample"].astype("category")
         named = dict(zip(among.sheet["sample"], among.level_names[among.outcome.level], strict=True))
         table = drawn_table(subjects, samples, settings.seed, [named[sample] for sample in samples.cat.categories])

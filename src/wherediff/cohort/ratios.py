@@ -21,7 +21,7 @@ class Ratios:
     of_tile: np.ndarray
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "Ratios":
+    def of(cls, analysis: Analysis) -> Ratios:
         table, tested, ratios, tiling = (
             analysis.table,
             analysis.design.rows,

@@ -51,7 +51,7 @@ class Account:
     chosen: list[int]
 
     @classmethod
-    def of(cls, analysis: Analysis, subjects: Subjects, settings: Settings) -> "Account":
+    def of(cls, analysis: Analysis, subjects: Subjects, settings: Settings) -> Account:
         table, regions, space = analysis.table, analysis.regions, analysis.space
         assert table.subject is not None
         drawn, rules, described = analysis.design.rows[:_DESCRIBED_ROWS], regions.rules, regions.described

@@ -29,7 +29,7 @@ class Procedure:
     rho: float = 0.1
 
     @classmethod
-    def asked_for(cls, **options: Any) -> "Procedure | None":
+    def asked_for(cls, **options: Any) -> Procedure | None:
         given = {name: value for name, value in options.items() if value is not None}
         return cls(**given) if given else None
 

@@ -60,7 +60,7 @@ class Brain:
         components[:, self.inside] = self.diffusivity * (identity * (1 - self.elongation) + 3 * self.elongation * along)
         return TensorVolume(components, np.diag(self.spacing))
 
-    def subject(self, generator: np.random.Generator) -> "Brain":
+    def subject(self, generator: np.random.Generator) -> Brain:
         """Return a copy with smooth regional variation and independent noise in each voxel."""
         regional = generator.standard_normal((2, *self.inside.shape), np.float32)
         for size in self.inside.shape:  # each pass smooths the first axis of space, and moves it last
@@ -76,7 +76,7 @@ class Brain:
             direction=direction / np.linalg.norm(direction, axis=0),
         )
 
-    def scaled(self, voxels: np.ndarray, *, elongation: float = 1, trace: float = 1) -> "Brain":
+    def scaled(self, voxels: np.ndarray, *, elongation: float = 1, trace: float = 1) -> Brain:
         """Return a copy whose tensors in (X, Y, Z) `voxels` have their elongation and trace multiplied."""
         within = voxels[self.inside]
         return replace(

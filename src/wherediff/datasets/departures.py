@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 #: Draws n points that depart from p by delta.
-Density = Callable[[int, float, np.random.Generator], np.ndarray]
+type Density = Callable[[int, float, np.random.Generator], np.ndarray]
 #: The standard deviation across the arc, and across each needle.
 NOISE = 0.02
 

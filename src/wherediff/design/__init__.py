@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["Contrast", "Design", "design_of", "outcome_of"]
 
 
-def design_of(table: "Table", settings: Settings, subjects: "SubjectDesign | None" = None) -> Design:
+def design_of(table: Table, settings: Settings, subjects: SubjectDesign | None = None) -> Design:
     """Return the design of a table's rows, or of the rows that were drawn from some subjects."""
     # These need pandas, which the tests of plain arrays, in `permutations`, start faster without.
     from wherediff.design.rows import row_design
@@ -24,7 +24,7 @@ def design_of(table: "Table", settings: Settings, subjects: "SubjectDesign | Non
     return row_design(table, outcome_of(table), settings)
 
 
-def outcome_of(table: "Table") -> Outcome:
+def outcome_of(table: Table) -> Outcome:
     """Return the outcome of all a table's rows, tested or not."""
     kind: Kind = "trend" if table.trend else "windows" if "every" in table.options else "groups"
     return Outcome.of(table.outcome, kind, table.names, dated=table.outcome.name in table.times)

@@ -71,7 +71,7 @@ def flexible_terms(covariates: pd.DataFrame, cases: int, responses: np.ndarray |
     return np.hstack([*linear, *splines, *itertools.islice(products, min(budget // 2, _MOST_PRODUCTS))])
 
 
-def _spline(number: np.ndarray, knots: int) -> "csr_array":
+def _spline(number: np.ndarray, knots: int) -> csr_array:
     """Return the quadratic B-splines of a number, with inner knots at its quantiles."""
     from scipy.interpolate import BSpline
 
@@ -98,7 +98,7 @@ def _knots_needed(number: np.ndarray, responses: np.ndarray, fewest: int, most: 
     return needed
 
 
-def _explained(spline: "csr_array", responses: np.ndarray) -> tuple[int, np.ndarray]:
+def _explained(spline: csr_array, responses: np.ndarray) -> tuple[int, np.ndarray]:
     """Return the spline's rank, and the sum of squares that it explains of each response."""
     sums = spline.T @ responses
     slopes, _, rank, _ = np.linalg.lstsq((spline.T @ spline).toarray(), sums, 1e-10)

@@ -48,7 +48,7 @@ class Dependence(NamedTuple):
     blocks: np.ndarray | None  # each row's, or None for independent rows
     sentence: str
     correlation: float = 0.0  # between neighbouring blocks, if they are stretches, which are numbered in order of time
-    crossed: "Dependence | None" = None  # a second kind of block
+    crossed: Dependence | None = None  # a second kind of block
 
 
 def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
@@ -87,7 +87,7 @@ def find_dependence(table: Table, outcome: Outcome, seed: int) -> Dependence:
     return best
 
 
-def _candidates(table: Table, rows: "_Rows") -> Iterator[Dependence]:
+def _candidates(table: Table, rows: _Rows) -> Iterator[Dependence]:
     for name, column in table.identifiers.items():
         codes = column.cat.codes.to_numpy(np.int64)
         codes = np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
@@ -116,7 +116,7 @@ def _candidates(table: Table, rows: "_Rows") -> Iterator[Dependence]:
         yield from _unnamed_clusters(rows, order)
 
 
-def _unnamed_clusters(rows: "_Rows", order: "_Order") -> Iterator[Dependence]:
+def _unnamed_clusters(rows: _Rows, order: _Order) -> Iterator[Dependence]:
     """Yield runs and joins. Not for a series: what repeats in it is a timetable, whose changes are findings."""
     if not order.keys and (runs := rows.runs(order)) is not None:
         what = f"{runs.max() + 1:,} runs count as independent, and not the rows"
@@ -149,7 +149,7 @@ class _Rows:
     seed: int
 
     @classmethod
-    def of(cls, table: Table, outcome: Outcome, seed: int) -> "_Rows":
+    def of(cls, table: Table, outcome: Outcome, seed: int) -> _Rows:
         frame, compared = table.with_covariates, table.rows.shape[1]
         ordered = np.array([dtype != "category" for dtype in frame.dtypes])
         scores, source = column_scores(table.rows, stream(seed, "dependence"))
@@ -195,7 +195,7 @@ class _Rows:
         columns = np.union1d(self.source, self.covariates).astype(int).tolist()
         return _Order(times, groups, sort_keys(self.values, self.ordered, columns, groups))
 
-    def within_keys(self, order: _Order) -> "_Rows":
+    def within_keys(self, order: _Order) -> _Rows:
         """Centre the scores within the runs of any column that the file is sorted by, such as a class or a store."""
         rows = np.concatenate(order.groups)
         steps = [np.diff(self.values[rows, key]) != 0 for key in order.keys]

@@ -35,7 +35,7 @@ class Flips(NamedTuple):
     units: int
 
     @classmethod
-    def of(cls, kinds: list[tuple[np.ndarray, float]], n: int, count: int, generator: np.random.Generator) -> "Flips":
+    def of(cls, kinds: list[tuple[np.ndarray, float]], n: int, count: int, generator: np.random.Generator) -> Flips:
         """`kinds` holds each row's block, and the correlation between neighbouring blocks."""
 
         def signs(units: int, correlation: float = 0.0) -> np.ndarray:

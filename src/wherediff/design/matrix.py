@@ -41,7 +41,7 @@ class ContrastMatrix:
     unrestricted = False
 
     @classmethod
-    def of(cls, scores: np.ndarray, unit: np.ndarray | None, degrees: int, least_pvalue: float) -> "ContrastMatrix":
+    def of(cls, scores: np.ndarray, unit: np.ndarray | None, degrees: int, least_pvalue: float) -> ContrastMatrix:
         """Centre (units, count) scores over the rows."""
         values = scores.astype(np.float32, copy=False)
         sizes = np.ones(len(values)) if unit is None else np.bincount(unit, minlength=len(values))
@@ -94,7 +94,7 @@ class ContrastMatrix:
         return max(float(sizes @ np.einsum("ub,ub->u", self.values, self.values)) / self.count, 1e-30)
 
 
-Resamples = Permutations | ContrastMatrix
+type Resamples = Permutations | ContrastMatrix
 
 
 def check_size(units: int, count: int, contrasts: int) -> None:

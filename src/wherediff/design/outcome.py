@@ -12,7 +12,7 @@ from wherediff.halves import upper_half_from
 if TYPE_CHECKING:
     import pandas as pd
 
-Kind = Literal["groups", "trend", "windows"]
+type Kind = Literal["groups", "trend", "windows"]
 
 THE_REST = "the rest"
 #: Each question costs a scan.
@@ -34,7 +34,7 @@ class Question(NamedTuple):
     in_y: np.ndarray
 
     @classmethod
-    def between(cls, name: str, against: str, in_y: np.ndarray) -> "Question":
+    def between(cls, name: str, against: str, in_y: np.ndarray) -> Question:
         return cls(name, against, in_y.astype(float), in_y)
 
 
@@ -57,9 +57,7 @@ class Outcome:
     level: np.ndarray
 
     @classmethod
-    def of(
-        cls, values: "pd.Series", kind: Kind = "groups", names: Sequence[str] = (), *, dated: bool = False
-    ) -> "Outcome":
+    def of(cls, values: pd.Series, kind: Kind = "groups", names: Sequence[str] = (), *, dated: bool = False) -> Outcome:
         """`values` are categorical, with their levels in order, or else the numbers of a trend.
 
         `names` say what to call the levels in a sentence. `dated` numbers are seconds since 1970.
@@ -108,7 +106,7 @@ class Outcome:
         group, weights = np.zeros_like(self.codes) if self.is_score else self.codes, weights / weights.max()
         return weights / (np.bincount(group, weights) / np.bincount(group).clip(1))[group]
 
-    def take(self, rows: np.ndarray) -> "Outcome":
+    def take(self, rows: np.ndarray) -> Outcome:
         return Outcome(self.kind, self.codes[rows], self.questions, self.levels, self.level[rows])
 
 

@@ -206,7 +206,7 @@ class Pool:
         blocks: ArrayLike | None = None,
         strata: ArrayLike | None = None,
         rng: Rng = 0,
-    ) -> "Pool":
+    ) -> Pool:
         """Shuffle two checked samples. `blocks` and `strata` have a value for each row of x, then of y."""
         seed, n = as_seed(rng), len(x) + len(y)
         blocks, strata = (

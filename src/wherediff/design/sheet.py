@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from wherediff.readers.sheet import Sheet
 
 
-def design_options(sheet: "Sheet", *, trend: bool) -> dict[str, Any]:
+def design_options(sheet: Sheet, *, trend: bool) -> dict[str, Any]:
     """Return a sheet's design as options of `SubjectDesign.of`. A trend is in its numbers, unless levels were given."""
     by_number = trend and not sheet.levels_given
     return {

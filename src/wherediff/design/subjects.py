@@ -68,7 +68,7 @@ class SubjectDesign:
         subject: ArrayLike | None = None,
         adjust: Any = None,
         trend: bool = False,
-    ) -> "SubjectDesign":
+    ) -> SubjectDesign:
         """Check a design. See `wherediff.compare_cohort` for the options; every file must have an outcome."""
         sheet = checked_sheet(ids, groups, levels=levels, pairs=pairs, strata=strata, subject=subject, trend=trend)
         outcome = Outcome.of(sheet["group"], "trend" if trend else "groups")

@@ -21,7 +21,7 @@ class Units:
     matched: np.ndarray  # whether the unit's block has another
 
     @classmethod
-    def of(cls, group: np.ndarray, block: np.ndarray, stratum: np.ndarray | None) -> "Units":
+    def of(cls, group: np.ndarray, block: np.ndarray, stratum: np.ndarray | None) -> Units:
         stratum = np.zeros(len(block), np.int64) if stratum is None else stratum
         _, first, unit = np.unique((int(group.max()) + 1) * block + group, return_index=True, return_inverse=True)
         if not nested(block, stratum):

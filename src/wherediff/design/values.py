@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from wherediff.design.subjects import SubjectDesign
 
 #: How the null copies are made. Only the first is exact.
-Method = Literal["permutations", "sign flips", "conditional permutations", "rotations"]
+type Method = Literal["permutations", "sign flips", "conditional permutations", "rotations"]
 
 #: The scan holds a total for each tile under each resample.
 _MAX_TOTALS = 1 << 27
@@ -42,7 +42,7 @@ class Contrast:
     resamples: Resamples
 
     @classmethod
-    def of(cls, name: str, residuals: np.ndarray, resamples: Resamples) -> "Contrast":
+    def of(cls, name: str, residuals: np.ndarray, resamples: Resamples) -> Contrast:
         """Scale the two sides of a centred outcome so that each row of two plain groups would weigh 1."""
         in_y, size = residuals > 0, np.abs(residuals)
         counted = np.bincount(in_y, size > 1e-9 * size.max(), 2)
@@ -79,7 +79,7 @@ class Design:
     method: Method
     smallest_pvalue: float
     dependence: str = ""
-    subjects: "SubjectDesign | None" = None
+    subjects: SubjectDesign | None = None
     crowding: str = ""
 
     @property

@@ -36,7 +36,7 @@ class SideBySide:
     ours: Answer
 
     @classmethod
-    def of(cls, model: str, settings: Mapping[str, Any], estimator: Mapping[str, Any], seed: int) -> "SideBySide":
+    def of(cls, model: str, settings: Mapping[str, Any], estimator: Mapping[str, Any], seed: int) -> SideBySide:
         samples, delta, clusters = run_paper(model, settings, estimator, seed)
         result, delta_max = compare(samples.x, samples.y, rng=seed), min(clusters)
         return cls(

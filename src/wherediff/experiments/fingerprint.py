@@ -19,7 +19,7 @@ _READS_PACKAGE_DATA = {"jinja2", "importlib.resources"}
 _DISTRIBUTIONS = {"PIL": ("pillow",), "numba": ("numba", "llvmlite"), "sklearn": ("scikit-learn", "scipy")}
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
-Import = tuple[str, str]  # a module, and the name taken from it or ""
+type Import = tuple[str, str]  # a module, and the name taken from it or ""
 
 
 def fingerprint(*sources: str | Path, package: Path = _PACKAGE) -> str:

@@ -15,7 +15,7 @@ from wherediff.seeds import derive
 from wherediff.twosample.api import two_sample_test
 
 #: Labels of the rows, by `delta_max`.
-Clusters = Mapping[float, np.ndarray]
+type Clusters = Mapping[float, np.ndarray]
 
 _LEVEL = 0.01
 #: How closely a cluster must agree with the truth to count as the same thing. The paper judges by eye.

@@ -30,7 +30,7 @@ class Box:
     masks: dict[int, np.ndarray]
 
     @classmethod
-    def around(cls, terms: Terms, rows: np.ndarray, chosen: list[int]) -> "Box":
+    def around(cls, terms: Terms, rows: np.ndarray, chosen: list[int]) -> Box:
         """Return the least box in the chosen terms that holds these rows."""
         box = cls({})
         for term in chosen:
@@ -40,7 +40,7 @@ class Box:
             box = box.bounded(term, mask)
         return box
 
-    def bounded(self, term: int, mask: np.ndarray) -> "Box":
+    def bounded(self, term: int, mask: np.ndarray) -> Box:
         return Box({key: value for key, value in (self.masks | {term: mask}).items() if not value.all()})
 
     def features(self, terms: Terms) -> list[int]:

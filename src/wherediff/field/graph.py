@@ -35,7 +35,7 @@ class Graph:
     walk: sparse.csr_array
 
     @classmethod
-    def of(cls, tiling: Tiling) -> "Graph":
+    def of(cls, tiling: Tiling) -> Graph:
         lists = tiling.resolutions[0].neighbours
         near = lists[:, : min(_NEIGHBOURS, max(1, len(lists) // 4)) + 1]  # of a few tiles, more would join everything
         count, k = near.shape

@@ -31,7 +31,7 @@ class Labels:
     blocked: bool
 
     @classmethod
-    def of(cls, in_y: np.ndarray, weight: np.ndarray, unit: np.ndarray, *, blocked: bool = False) -> "Labels":
+    def of(cls, in_y: np.ndarray, weight: np.ndarray, unit: np.ndarray, *, blocked: bool = False) -> Labels:
         sums, squares = (np.bincount(in_y, part, 2) for part in (weight, weight**2))
         weight = weight * (sums / squares.clip(1e-300))[in_y.astype(int)]
         _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
@@ -40,7 +40,7 @@ class Labels:
         return cls(in_y, weight, float(np.average(in_y, weights=weight)), unit, fold[unit], blocked)
 
     @classmethod
-    def of_contrasts(cls, points: np.ndarray, design: Design) -> list["Labels"]:
+    def of_contrasts(cls, points: np.ndarray, design: Design) -> list[Labels]:
         unit = design.unit
         if unit is None:
             leader, pile = distinct_rows(points)
@@ -66,7 +66,7 @@ class Labels:
         """Return (2, size): the weight of x and of y among the rows that have each code."""
         return np.bincount(codes + size * self.in_y.astype(np.intp), self.weight, 2 * size).reshape(2, size)
 
-    def winsorised(self, place: np.ndarray) -> "Labels":
+    def winsorised(self, place: np.ndarray) -> Labels:
         """Return the labels with no unit having far more of any place than nearly all other units have."""
         count = self.unit.max() + 1
         slot = place * count + self.unit
@@ -135,7 +135,7 @@ class Excess:
     least: float
 
     @classmethod
-    def of(cls, labels: Labels, side: int, taken: np.ndarray) -> "Excess":
+    def of(cls, labels: Labels, side: int, taken: np.ndarray) -> Excess:
         """`taken` is the side of the outline that holds each row, or 0.
 
         An excess in one place leaves all others short. That compositional effect is background, up to the floor.
@@ -146,7 +146,7 @@ class Excess:
         background = float(np.clip(rate, pool, floor))
         return cls(labels, side, own, labels.slot, labels.weight * (taken == 0), background, floor, floor)
 
-    def like(self, seed: np.ndarray) -> "Excess":
+    def like(self, seed: np.ndarray) -> Excess:
         """Return the model for an outline of this seed.
 
         A compositional effect beyond the floor is a difference like any other, and is outlined whole. Blocks differ by
@@ -160,10 +160,10 @@ class Excess:
     def hits(self) -> np.ndarray:
         return self.weight * self.own
 
-    def without(self, fold: int) -> "Excess":
+    def without(self, fold: int) -> Excess:
         return replace(self, weight=self.weight * self.labels.factors[fold][self.slot])
 
-    def among(self, rows: np.ndarray | slice) -> "Excess":
+    def among(self, rows: np.ndarray | slice) -> Excess:
         return replace(self, own=self.own[rows], slot=self.slot[rows], weight=self.weight[rows])
 
     def counts(self, inside: np.ndarray) -> tuple[float, float]:

@@ -24,7 +24,7 @@ class Whitening:
     origin: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, used: np.ndarray) -> "Whitening":
+    def of(cls, points: np.ndarray, used: np.ndarray) -> Whitening:
         sample = points[:_FIT_ROWS, used]
         if not used.any():
             return cls(np.zeros((points.shape[1], 1), np.float32), np.zeros(1, np.float32))

@@ -17,7 +17,7 @@ class Relief:
     rows: np.ndarray
 
     @classmethod
-    def on(cls, graph: Graph, discrepancy: np.ndarray) -> "Relief":
+    def on(cls, graph: Graph, discrepancy: np.ndarray) -> Relief:
         """A tile stands for its highest row."""
         order = np.argsort(-discrepancy, kind="stable")
         highest = np.zeros(len(graph.neighbours), np.intp)

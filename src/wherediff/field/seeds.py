@@ -51,7 +51,7 @@ class _Significant:
     observed: Observed
     ratio: np.ndarray
 
-    def among(self, chosen: np.ndarray) -> "_Significant":
+    def among(self, chosen: np.ndarray) -> _Significant:
         return _Significant(self.observed.among(chosen), self.ratio[chosen])
 
 

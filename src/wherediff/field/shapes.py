@@ -46,7 +46,7 @@ class Shape:
     def is_box(self) -> bool:
         return self.tiles is None and self.planes is None
 
-    def narrowed(self, tiling: Tiling, tiles: np.ndarray) -> "Shape":
+    def narrowed(self, tiling: Tiling, tiles: np.ndarray) -> Shape:
         """Return the part that lies in these tiles. Any that the shape has are of the same tiling."""
         return replace(self, tiling=tiling, tiles=tiles if self.tiles is None else tiles & self.tiles)
 

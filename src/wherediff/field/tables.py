@@ -43,7 +43,7 @@ class Crosstabs:
     pairs: list[Crosstab]
 
     @classmethod
-    def of(cls, space: Space, labels: Labels) -> "Crosstabs":
+    def of(cls, space: Space, labels: Labels) -> Crosstabs:
         slot, weight = labels.slot[:_MAX_ROWS], labels.weight[:_MAX_ROWS]
 
         def tabulate(view: View) -> Crosstab:

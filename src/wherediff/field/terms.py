@@ -31,7 +31,7 @@ class Terms:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, space: Space) -> "Terms":
+    def of(cls, space: Space) -> Terms:
         grids = space.grid, space.combinations.grid
         sizes = np.concatenate([grid.sizes for grid in grids]) + 1
         return cls(
@@ -52,7 +52,7 @@ class Terms:
         """What the best of many cuts gains on noise, in nats, and about as much again for fitting it."""
         return float(np.log(2 * len(self.terms)) + 3)
 
-    def among(self, rows: np.ndarray) -> "Terms":
+    def among(self, rows: np.ndarray) -> Terms:
         return replace(self, bins=self.bins.take(rows, axis=1))
 
     def size(self, term: int) -> int:

@@ -42,7 +42,7 @@ class _Regression:
     residuals: np.ndarray
 
     @classmethod
-    def fit(cls, given: np.ndarray, wanted: np.ndarray) -> "_Regression":
+    def fit(cls, given: np.ndarray, wanted: np.ndarray) -> _Regression:
         """Fit the gains by least squares. They predict the kinds of pixel that are too rare to have neighbours."""
         centred = given - given.mean(axis=0)
         ridge = 1e-9 * len(given)  # a band that is flat here keeps a gain of 1

@@ -96,7 +96,7 @@ class Folder:
         try:
             summary = json.loads((self.path / SUMMARY).read_bytes())
             listed = summary["files"] if "wherediff" in summary else ()
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
             return set()
         return {path.name for path in self.path.iterdir() if path.name in listed}
 

@@ -62,7 +62,7 @@ class AnisotropicKernel:
         n_neighbours: int | None = None,
         width: float = 1.0,
         rng: Rng = 0,
-    ) -> "AnisotropicKernel":
+    ) -> AnisotropicKernel:
         """Shape a kernel to some unlabelled points.
 
         Parameters
@@ -118,18 +118,18 @@ class AnisotropicKernel:
         return kernel.take(samplers.pivots(kernel(points[:2048]), count)) if sampler == "qr" else kernel
 
     @classmethod
-    def of(cls, references: np.ndarray, covariances: ArrayLike) -> "AnisotropicKernel":
+    def of(cls, references: np.ndarray, covariances: ArrayLike) -> AnisotropicKernel:
         """Return the kernel with these (n_references, d, d) covariances, or with one (d, d) matrix for all."""
         count, d = references.shape
         field = as_covariances(covariances, count, d)
         variance = float(np.median(field.diagonal(axis1=1, axis2=2)))
         return cls(references, np.eye(d), field / variance, np.ones(count), math.sqrt(variance))
 
-    def widened(self, factor: float) -> "AnisotropicKernel":
+    def widened(self, factor: float) -> AnisotropicKernel:
         """Return the kernel with every standard deviation multiplied by `factor`."""
         return replace(self, unit=self.unit * float(factor))
 
-    def flattened(self) -> "AnisotropicKernel":
+    def flattened(self) -> AnisotropicKernel:
         """Return the kernel whose bumps are thinner where they are already thin. A round bump stays as it is.
 
         Each principal variance is multiplied by the square root of its share of the largest, or by 1/4 if that is more.
@@ -141,12 +141,12 @@ class AnisotropicKernel:
         rest = axes * (variances * (factors - _LEAST_FLATTENING))[:, None] @ axes.transpose(0, 2, 1)
         return replace(self, covariances=_LEAST_FLATTENING * self.covariances + rest)
 
-    def take(self, chosen: np.ndarray) -> "AnisotropicKernel":
+    def take(self, chosen: np.ndarray) -> AnisotropicKernel:
         """Return the kernel on some of its references."""
         field = self.covariances[chosen], self.residual_variances[chosen]
         return AnisotropicKernel(self.references[chosen], self.basis, *field, self.unit)
 
-    def isotropic(self) -> "AnisotropicKernel":
+    def isotropic(self) -> AnisotropicKernel:
         """Return the kernel whose bumps are round, each with the total variance that it has here."""
         d, s = self.basis.shape
         total = np.trace(self.covariances, axis1=1, axis2=2) + (d - s) * self.residual_variances
@@ -194,7 +194,7 @@ class AnisotropicKernel:
                 yield slice(batch.start + rows.start, batch.start + rows.stop), exp_in_place(block)
 
     @cached_property
-    def _exponent(self) -> "_Exponent":
+    def _exponent(self) -> _Exponent:
         return _Exponent(self)
 
 

@@ -44,7 +44,7 @@ class Departure:
     noise: float
 
     @classmethod
-    def of(cls, under_p: np.ndarray, under_q: np.ndarray, *, pooled: bool = False) -> "Departure":
+    def of(cls, under_p: np.ndarray, under_q: np.ndarray, *, pooled: bool = False) -> Departure:
         """Decompose the kernel K(x, y) = f(x) . f(y), given the (n, m) features f of points from p and from q.
 
         `pooled` takes the modes under (p + q) / 2 instead. That is what a permutation test sees, and it matters
@@ -68,7 +68,7 @@ class Departure:
         sound = self.eigenvalues > 1e-10 * self.eigenvalues[0]
         return np.sqrt(self.contributions[sound] / self.eigenvalues[sound])
 
-    def debiased(self) -> "Departure":
+    def debiased(self) -> Departure:
         """Return the departure shrunk by what sampling error adds, which would make power look too high."""
         total = float(self.contributions.sum())
         kept = 1 - self.noise / total if total > self.noise else 0.0

@@ -38,7 +38,7 @@ class MorseComplex:
     deaths: np.ndarray
 
     @classmethod
-    def of(cls, heights: np.ndarray, starts: np.ndarray, targets: np.ndarray) -> "MorseComplex":
+    def of(cls, heights: np.ndarray, starts: np.ndarray, targets: np.ndarray) -> MorseComplex:
         """Build the complex of finite heights on neighbour lists."""
         n = len(heights)
         order = np.argsort(-heights, kind="stable").astype(np.int32)
@@ -65,7 +65,7 @@ class MorseComplex:
         saddles = ends[np.sort(highest)]
         return cls(gradient, maxima, basins, saddles, merge(basins[saddles], len(maxima))[1])
 
-    def with_copies(self, rows: np.ndarray, inverse: np.ndarray) -> "MorseComplex":
+    def with_copies(self, rows: np.ndarray, inverse: np.ndarray) -> MorseComplex:
         """Return the complex in which node i is row `rows[i]`, and any other row j flows to node `inverse[j]`."""
         rows = rows.astype(np.int32)
         gradient = rows[inverse]

@@ -66,7 +66,7 @@ class Landscape:
         self.morse = morse
 
     @classmethod
-    def of_points(cls, delta: ArrayLike, points: ArrayLike, graph_k: int, *, threads: int | None = None) -> "Landscape":
+    def of_points(cls, delta: ArrayLike, points: ArrayLike, graph_k: int, *, threads: int | None = None) -> Landscape:
         """Build the landscape on the graph that joins each distinct point to its `graph_k` nearest, or to all.
 
         Copies of a point follow the highest of them. In a graph of all rows, each pile would be an island.

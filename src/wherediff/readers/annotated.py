@@ -18,7 +18,7 @@ class Annotated:
     """The parts of an AnnData. `matrices` has a loader for X, each layer and each of obsm; `embeddings` are obsm's."""
 
     source: str
-    obs: "pd.DataFrame"
+    obs: pd.DataFrame
     var_names: list[str]
     matrices: Mapping[str, Callable[[], Any]]
     embeddings: list[str]
@@ -71,7 +71,7 @@ def _from_file(path: Path) -> Annotated:
     return Annotated(str(path), loader("obs")(), _distinct(loader("var")().index), matrices, embeddings)
 
 
-def _distinct(names: "pd.Index") -> list[str]:
+def _distinct(names: pd.Index) -> list[str]:
     """Gene symbols repeat. Number the repeats as scanpy does."""
     from anndata.utils import make_index_unique
 

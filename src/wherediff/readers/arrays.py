@@ -103,7 +103,7 @@ def _as_table(values: np.ndarray, source: str, options: Options) -> Table:
     return typed_table(pa.table(columns), source, options, left_out)
 
 
-def _as_arrow(column: np.ndarray) -> "pa.Array | None":
+def _as_arrow(column: np.ndarray) -> pa.Array | None:
     import pyarrow as pa
 
     if column.dtype.kind == "O":  # HDF5's strings of any length, but also its references and ragged arrays

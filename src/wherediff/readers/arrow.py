@@ -18,7 +18,7 @@ class _Unusable(Exception):
     """A column cannot be compared. The message is the reason."""
 
 
-def arrow_frame(data: Any) -> "pd.DataFrame":
+def arrow_frame(data: Any) -> pd.DataFrame:
     """Turn anything with the Arrow interface into a DataFrame, typed as `read_table` types a Parquet file.
 
     Parameters
@@ -50,7 +50,7 @@ def arrow_frame(data: Any) -> "pd.DataFrame":
     return table.frame
 
 
-def flattened(stored: "pa.Table") -> "pa.Table":
+def flattened(stored: pa.Table) -> pa.Table:
     """Give each field of a struct a column of its own, named as in ``user.age``."""
     import pyarrow as pa
 
@@ -59,14 +59,14 @@ def flattened(stored: "pa.Table") -> "pa.Table":
     return stored
 
 
-def select_and_type(stored: "pa.Table", source: str, options: Options) -> Table:
+def select_and_type(stored: pa.Table, source: str, options: Options) -> Table:
     """Type the columns that will be used."""
     stored = flattened(stored)
     names, unused = options.select(source, stored.column_names)
     return typed_table(stored.rename_columns(names), source, options, unused)
 
 
-def typed_table(stored: "pa.Table", source: str, options: Options, left_out: Mapping[str, str]) -> Table:
+def typed_table(stored: pa.Table, source: str, options: Options, left_out: Mapping[str, str]) -> Table:
     """Type the columns of a table whose names are tidy, except those that are already left out."""
     import pandas as pd
 
@@ -83,7 +83,7 @@ def typed_table(stored: "pa.Table", source: str, options: Options, left_out: Map
     return Table(pd.DataFrame(columns), source, left_out, verbatim=verbatim)
 
 
-def _typed(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], verbatim: bool) -> Any:
+def _typed(name: str, column: pa.ChunkedArray, missing: tuple[str, ...], verbatim: bool) -> Any:
     import pyarrow as pa
     from pyarrow import types
 
@@ -109,19 +109,19 @@ def _typed(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], verba
     return _words(name, column, missing, verbatim)
 
 
-def _is_list(kind: "pa.DataType") -> bool:
+def _is_list(kind: pa.DataType) -> bool:
     from pyarrow import types
 
     return any(check(kind) for check in (types.is_list, types.is_large_list, types.is_fixed_size_list))
 
 
-def _is_number(kind: "pa.DataType") -> bool:
+def _is_number(kind: pa.DataType) -> bool:
     from pyarrow import types
 
     return any(check(kind) for check in (types.is_integer, types.is_floating, types.is_decimal, types.is_null))
 
 
-def _numbers(column: "pa.ChunkedArray") -> np.ndarray:
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
     import pyarrow as pa
 
     if pa.types.is_decimal(column.type):  # a direct cast can miss the nearest float, and 0.07 would differ from 0.07
@@ -130,7 +130,7 @@ def _numbers(column: "pa.ChunkedArray") -> np.ndarray:
     return (column if native else column.cast(pa.float64())).to_numpy()
 
 
-def _words(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], verbatim: bool) -> "pd.Series":
+def _words(name: str, column: pa.ChunkedArray, missing: tuple[str, ...], verbatim: bool) -> pd.Series:
     import pyarrow as pa
 
     if pa.types.is_floating(column.type):
@@ -144,7 +144,7 @@ def _words(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], verba
     return Cells(name, strings, missing).words((), verbatim=verbatim)
 
 
-def _categories(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], verbatim: bool) -> "pd.Series":
+def _categories(name: str, column: pa.ChunkedArray, missing: tuple[str, ...], verbatim: bool) -> pd.Series:
     """Keep declared categories as such, in their order, since 1, 2 and 3 would otherwise pass for numbers."""
     import pandas as pd
     import pyarrow as pa
@@ -162,7 +162,7 @@ def _categories(name: str, column: "pa.ChunkedArray", missing: tuple[str, ...], 
     return categories.astype("str").where(categories.notna()) if verbatim else categories
 
 
-def _embeddings(column: "pa.ChunkedArray", missing: tuple[str, ...]) -> "pd.Series":
+def _embeddings(column: pa.ChunkedArray, missing: tuple[str, ...]) -> pd.Series:
     """Return an array a row, all of them views of one matrix. An empty list is a gap."""
     import pandas as pd
     import pyarrow.compute as pc

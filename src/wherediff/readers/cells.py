@@ -64,7 +64,7 @@ def looks_numeric(cell: str) -> bool:
     return _EITHER.match(cell) is not None
 
 
-def matches(cells: "pa.Array", pattern: str) -> np.ndarray:
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Say which cells match a regular expression."""
     import pyarrow.compute as pc
 
@@ -74,7 +74,7 @@ def matches(cells: "pa.Array", pattern: str) -> np.ndarray:
 class Cells:
     """A column of text, held as its distinct values so that each is examined once."""
 
-    def __init__(self, name: str, strings: "pa.ChunkedArray", missing: Collection[str]) -> None:
+    def __init__(self, name: str, strings: pa.ChunkedArray, missing: Collection[str]) -> None:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -88,7 +88,7 @@ class Cells:
         self.fits = {decimal: matches(values, _number(decimal)) & ~self.gap for decimal in ".,"}
 
     @staticmethod
-    def _among(words: Collection[str], values: "pa.Array") -> np.ndarray:
+    def _among(words: Collection[str], values: pa.Array) -> np.ndarray:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -143,7 +143,7 @@ class Cells:
             row, value = self.first(other)
             raise InputError(f"{where(row)}: column {self.name!r} is in {unit}, but also holds {value!r}; use one unit")
 
-    def dates(self) -> "pd.DatetimeIndex | None":
+    def dates(self) -> pd.DatetimeIndex | None:
         """Return the column as times without a zone, in UTC if they had one, or None if it holds other things."""
         import pandas as pd
         import pyarrow as pa
@@ -186,7 +186,7 @@ def as_code(word: str) -> str:
     return re.sub(_FLOAT_CODE, r"\1", word)
 
 
-def as_codes(numbers: np.ndarray) -> "pd.Series":
+def as_codes(numbers: np.ndarray) -> pd.Series:
     """Return numbers as a column of text, with whole numbers written as such."""
     import pandas as pd
     import pyarrow as pa
@@ -196,7 +196,7 @@ def as_codes(numbers: np.ndarray) -> "pd.Series":
     return words.take(pa.array(codes, mask=codes < 0)).to_pandas()
 
 
-def as_categories(codes: np.ndarray, levels: "pd.Index", *, ordered: bool) -> "pd.Series":
+def as_categories(codes: np.ndarray, levels: pd.Index, *, ordered: bool) -> pd.Series:
     """Return a categorical column of the levels that occur. The code of a gap is -1."""
     import pandas as pd
 

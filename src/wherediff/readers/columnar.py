@@ -53,7 +53,7 @@ def parts_of(folder: Path) -> list[Path]:
     return sorted((path for path in found if not path.is_dir()), key=counting_order)
 
 
-def _open_folder(folder: Path) -> "ds.Dataset":
+def _open_folder(folder: Path) -> ds.Dataset:
     import pyarrow as pa
     import pyarrow.dataset as ds
 
@@ -78,7 +78,7 @@ def _open_folder(folder: Path) -> "ds.Dataset":
     return ds.dataset(files, pa.schema([*stored, *from_names]), **hive)
 
 
-def _read(dataset: "ds.Dataset", source: str, options: Options, rows: bool) -> Table:
+def _read(dataset: ds.Dataset, source: str, options: Options, rows: bool) -> Table:
     """Load only the columns that will be used."""
     empty = dataset.schema.empty_table()
     fields = [flattened(empty.select([index])).column_names for index in range(empty.num_columns)]

@@ -30,7 +30,7 @@ def find_name(names: Iterable[Any], name: Any) -> Any:
     return alike[0] if alike else None
 
 
-def find_column(frame: "pd.DataFrame | Iterable[str]", name: str, source: object = None) -> Any:
+def find_column(frame: pd.DataFrame | Iterable[str], name: str, source: object = None) -> Any:
     """Return the column that a typed name means, whatever its case and spaces.
 
     Parameters
@@ -58,7 +58,7 @@ def find_column(frame: "pd.DataFrame | Iterable[str]", name: str, source: object
     raise InputError(f"{where}there is no column {name!r}.{hint} The columns are {listed(names, 40)}")
 
 
-def labelled(table: Table, labels: Sequence[str], codes: Sequence[str], levels: Sequence[str]) -> "pd.DataFrame":
+def labelled(table: Table, labels: Sequence[str], codes: Sequence[str], levels: Sequence[str]) -> pd.DataFrame:
     """Return a table's rows, with its `codes` as categories and with gaps in its `labels`.
 
     A word such as NA is a gap there if the file's numbers use it for theirs, unless it is one of the `levels`.

@@ -54,7 +54,7 @@ def read_json_lines(path: Path, options: Options, *, typed: bool = True) -> Tabl
     return replace(table, place=place)
 
 
-def _parse(file: Layout) -> tuple["pa.Table", set[str]]:
+def _parse(file: Layout) -> tuple[pa.Table, set[str]]:
     """Return the columns, and the names of those that are text because their values have several types.
 
     What pyarrow refuses goes line by line, which names the line at fault and lets a key change its type.
@@ -79,7 +79,7 @@ def _parse(file: Layout) -> tuple["pa.Table", set[str]]:
         values += [None] * (rows - len(values))
         try:
             columns[key] = pa.array(values)
-        except (pa.ArrowException, OverflowError):
+        except pa.ArrowException, OverflowError:
             words = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
             columns[key] = pa.array(words, pa.string())
             mixed.add(key)

@@ -18,7 +18,7 @@ SAMPLE_CHARACTERS = 100_000
 LEAST_SAMPLE_LINES = 20
 SEPARATORS = "\t;|, "  # commas and spaces also occur inside cells, so they lose ties
 
-Row = list[str]
+type Row = list[str]
 
 
 @dataclass(frozen=True)

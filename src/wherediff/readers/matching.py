@@ -125,7 +125,7 @@ def _check_positions(tables: list[Table]) -> None:
         raise InputError(f"columns without names are matched by position, so their number must agree: {described}")
 
 
-def _kind(column: "pd.Series") -> str:
+def _kind(column: pd.Series) -> str:
     filled = column.notna().to_numpy()
     if not filled.any():
         return "empty"
@@ -178,7 +178,7 @@ def _unify_values(name: str, tables: list[Table]) -> None:
         _share_categories(name, [table.frame for table in tables if _kind(table.frame[name]) == "text"], declared)
 
 
-def _share_categories(name: str, frames: list["pd.DataFrame"], declared: list["pd.Series"]) -> None:
+def _share_categories(name: str, frames: list[pd.DataFrame], declared: list[pd.Series]) -> None:
     """Give a column the same levels in every frame, so that it stays categorical when they are stacked."""
     import pandas as pd
 
@@ -190,13 +190,13 @@ def _share_categories(name: str, frames: list["pd.DataFrame"], declared: list["p
         frame[name] = pd.Categorical(frame[name].astype(object), levels, ordered=ordered)
 
 
-def _cells(column: "pd.Series") -> Cells:
+def _cells(column: pd.Series) -> Cells:
     import pyarrow as pa
 
     return Cells(str(column.name), pa.chunked_array([pa.array(column.astype("string"))]), ())
 
 
-def _as_numbers(column: "pd.Series", table: Table, *, insist: bool) -> "pd.Series":
+def _as_numbers(column: pd.Series, table: Table, *, insist: bool) -> pd.Series:
     """Convert text that is all numbers and gaps. Unless told to insist, leave text that is mostly words."""
     import pandas as pd
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def parse(
     layout: Layout, names: list[str], verbatim: Collection[str], decimal: str | None, missing: list[str]
-) -> tuple["pa.Table", str | None, set[str]]:
+) -> tuple[pa.Table, str | None, set[str]]:
     """Return the columns, the decimal mark if it is known, and the words that mark gaps among numbers.
 
     Columns that start as plain numbers are converted as they are read. If one of them goes on
@@ -49,9 +49,7 @@ def first_cells(layout: Layout, names: list[str], chosen: Collection[str], missi
     return [cells for cells in first if cells.is_numeric() and not cells.gap.all()]
 
 
-def _convert(
-    strings: "pa.Table", types: dict[str, Any], decimal: str, missing: list[str]
-) -> tuple["pa.Table", set[str]]:
+def _convert(strings: pa.Table, types: dict[str, Any], decimal: str, missing: list[str]) -> tuple[pa.Table, set[str]]:
     """Convert the columns that hold only plain numbers and gaps, and return the words of those gaps."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -66,7 +64,7 @@ def _convert(
     return pa.table(columns), gaps - {"", *missing}
 
 
-def _read_csv(layout: Layout, names: list[str], types: dict[str, Any], decimal: str, gaps: list[str]) -> "pa.Table":
+def _read_csv(layout: Layout, names: list[str], types: dict[str, Any], decimal: str, gaps: list[str]) -> pa.Table:
     import pyarrow as pa
     import pyarrow.compute as pc
     from pyarrow import csv
@@ -97,7 +95,7 @@ def _read_csv(layout: Layout, names: list[str], types: dict[str, Any], decimal: 
     return parsed.filter(~blank)
 
 
-def _as_strings(rows: Collection[list[str]], names: list[str]) -> "pa.Table":
+def _as_strings(rows: Collection[list[str]], names: list[str]) -> pa.Table:
     import pyarrow as pa
 
     return pa.table({name: pa.array([row[index] for row in rows], pa.string()) for index, name in enumerate(names)})

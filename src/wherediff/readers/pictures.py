@@ -69,7 +69,7 @@ def _read_with_pillow(path: Path) -> np.ndarray:
     return _pixels(image).astype(np.uint16) if image.mode.startswith("I") else _pixels(image)
 
 
-def _pixels(image: "Image") -> np.ndarray:
+def _pixels(image: Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         return np.asarray(image)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
@@ -98,7 +98,7 @@ def _read_tiff(path: Path) -> np.ndarray:
     return np.ma.masked_array(pixels, np.broadcast_to(missing, pixels.shape).copy())
 
 
-def _decode(path: Path, page: "TiffPage") -> tuple[np.ndarray, np.ndarray]:
+def _decode(path: Path, page: TiffPage) -> tuple[np.ndarray, np.ndarray]:
     """Return a page's pixels, and which of them hold no data.
 
     tifffile keeps every bit, so Pillow decodes only the codecs and colour models that tifffile lacks.
@@ -154,7 +154,7 @@ def _inverse(pixels: np.ndarray) -> np.ndarray:
     return 1 - pixels if pixels.dtype.kind == "f" else ~pixels
 
 
-def _upright(pixels: np.ndarray, page: "TiffPage") -> np.ndarray:
+def _upright(pixels: np.ndarray, page: TiffPage) -> np.ndarray:
     orientation = int(page.tags.valueof("Orientation", 1))
     if orientation > 4:
         pixels = pixels.swapaxes(0, 1)

@@ -62,7 +62,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
     subjects: tuple[str, ...] | None = None
     numbers: tuple[float, ...] | None = None
-    covariates: "pd.DataFrame | None" = field(default=None, compare=False)
+    covariates: pd.DataFrame | None = field(default=None, compare=False)
     n_without_outcome: int = 0
     levels_given: bool = False
     column: str = "group"
@@ -220,7 +220,7 @@ def _as_numbers(words: Sequence[str], decimal: str | None) -> tuple[float, ...] 
     return tuple(numbers.tolist()) if np.isfinite(numbers).all() else None
 
 
-def _covariates(written: Table, typed: Table, names: list[str], rows: list[int]) -> "pd.DataFrame":
+def _covariates(written: Table, typed: Table, names: list[str], rows: list[int]) -> pd.DataFrame:
     """Return the covariates of some rows. Dates stay as they are written, since in a sheet they name batches."""
     import pandas as pd
 

@@ -49,7 +49,7 @@ class Table:
         Says where a row of `frame` is in the file, such as "line 12".
     """
 
-    frame: "pd.DataFrame"
+    frame: pd.DataFrame
     source: str
     left_out: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

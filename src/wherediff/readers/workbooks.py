@@ -31,10 +31,10 @@ def as_text(path: Path, name: str, decimal: str) -> bytes:
     return text.getvalue().encode()
 
 
-def _find_sheet(book: "CalamineWorkbook", path: Path, name: str) -> "CalamineSheet":
+def _find_sheet(book: CalamineWorkbook, path: Path, name: str) -> CalamineSheet:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    def load(name: str) -> "CalamineSheet":
+    def load(name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
 
     if name:

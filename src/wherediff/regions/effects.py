@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 from wherediff.design.outcome import Outcome
 
 #: Given a weight for each row or subject, the total outside the regions and then in each.
-Totals = Callable[[np.ndarray], np.ndarray]
+type Totals = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Effects:
         counts: Totals,
         amounts: Totals,
         adjusted: Callable[[int], np.ndarray],
-    ) -> "Effects":
+    ) -> Effects:
         """Measure regions that stand out in these `contrasts`, towards y (side 1) or away from it (side -1).
 
         `counts` adds up rows, and `amounts` what they weigh. `adjusted` gives a contrast's (2, 1 + regions) amounts of

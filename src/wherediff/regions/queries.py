@@ -29,7 +29,7 @@ def _can_be_named(name: str) -> bool:
     probe = pd.Series([0.5], name=name)
     try:
         return probe.equals(probe.to_frame().eval(_name(probe)))
-    except (SyntaxError, ValueError, NameError):
+    except SyntaxError, ValueError, NameError:
         return False
 
 

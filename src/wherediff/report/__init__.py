@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from wherediff.store import StrPath
 
 
-def figures(result: "CohortComparison") -> dict[str, str]:
+def figures(result: CohortComparison) -> dict[str, str]:
     """Return each figure of a cohort's report as SVG text, by name."""
     from wherediff.report.cohort_figures import figures_of
 
     return {name: str(svg) for name, svg in figures_of(result).items()}
 
 
-def write_report(result: "Result", path: "StrPath") -> None:
+def write_report(result: Result, path: StrPath) -> None:
     """Write a result's report: one HTML page that needs no other file and no network.
 
     Parameters

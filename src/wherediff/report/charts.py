@@ -64,7 +64,7 @@ class Levels:
     labelled: list[bool]
 
 
-Chart = Histograms | Bars | Cloud
+type Chart = Histograms | Bars | Cloud
 
 
 def column_chart(preview: Preview, column: str, region: int | None = None, rule: Rule | None = None) -> Chart:

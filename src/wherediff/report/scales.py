@@ -24,7 +24,7 @@ class Scale:
     dated: bool = False  # the values are days since 1970
 
     @classmethod
-    def of(cls, values: np.ndarray, groups: list[np.ndarray]) -> "Scale":
+    def of(cls, values: np.ndarray, groups: list[np.ndarray]) -> Scale:
         """Cover all but the far tails of each group, which is given as a weight for each value."""
         known = np.isfinite(values)
         ends = [

@@ -30,7 +30,7 @@ def marker(index: int) -> str:
 
 def new_figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (4.4, 3.6), **options: Any
-) -> tuple["Figure", Any]:
+) -> tuple[Figure, Any]:
     """Return a figure and its axes, as `Figure.subplots(rows, columns, **options)` does. `panel` is in inches."""
     from matplotlib.figure import Figure
 
@@ -41,7 +41,7 @@ def new_figure(
     return figure, axes
 
 
-def save(figure: "Figure", path: StrPath) -> None:
+def save(figure: Figure, path: StrPath) -> None:
     """Write a figure, whole or not at all, in the format that its suffix names."""
     with replacing(path) as scratch:
         figure.savefig(scratch)

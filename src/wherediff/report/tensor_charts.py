@@ -91,4 +91,4 @@ def embedding_chart(result: TensorComparison, kernel: str) -> list[Dot]:
 
 def _dots(result: TensorComparison, across: np.ndarray, up: np.ndarray) -> list[Dot]:
     colours = np.take(level_colours(result), result.subjects["level"]).tolist()
-    return list(map(Dot, result.subjects["subject"], colours, across, up))
+    return list(map(Dot, result.subjects["subject"], colours, across, up, strict=False))

@@ -28,7 +28,7 @@ class Result:
 
         write_report(self, path)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Return a matplotlib figure of the main findings. It needs neither pyplot nor a display."""
         from wherediff.report.overview import overview
 

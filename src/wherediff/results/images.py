@@ -54,7 +54,7 @@ class ImageComparison(Result):
         return np.count_nonzero(self.change >= CHANGED_SCORE) / np.count_nonzero(np.isfinite(self.change))
 
     @cached_property
-    def areas(self) -> "pd.DataFrame | None":
+    def areas(self) -> pd.DataFrame | None:
         """A row for each connected area of changed pixels, largest first, or None if the pair is not registered.
 
         The columns are `area` (its number, from 0), `pixels`, its bounding box (`top`, `left`, `height`, `width`),
@@ -91,7 +91,7 @@ def outlined(image: np.ndarray, change: np.ndarray) -> np.ndarray:
     return np.where(line[..., None], np.array(OUTLINE, np.float32), np.atleast_3d(image))
 
 
-def _areas(change: np.ndarray) -> "pd.DataFrame":
+def _areas(change: np.ndarray) -> pd.DataFrame:
     import pandas as pd
     from scipy import ndimage
 

@@ -31,6 +31,6 @@ class Preview:
     weight: np.ndarray
     sides: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def between(self, side_y: str) -> "Preview":
+    def between(self, side_y: str) -> Preview:
         """Return the same rows, with x and y the sides of another contrast."""
         return replace(self, in_y=self.sides.get(side_y, self.in_y))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wherediff.results.base import Result
 
-Verdict = Literal["none", "columns", "diffuse", "localised"]
+type Verdict = Literal["none", "columns", "diffuse", "localised"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -12,7 +12,7 @@ from wherediff.significance.patches import patch_statistics
 from wherediff.significance.scan import Scan
 
 #: Each statistic under every resample, by family and name.
-Families = dict[str, dict[str, np.ndarray]]
+type Families = dict[str, dict[str, np.ndarray]]
 
 
 def scan_families(scan: Scan) -> Families:

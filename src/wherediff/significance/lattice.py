@@ -32,7 +32,7 @@ class PseudoT:
     maxima: np.ndarray
 
     @classmethod
-    def of(cls, profiles: np.ndarray, places: np.ndarray, design: SubjectDesign) -> "PseudoT":
+    def of(cls, profiles: np.ndarray, places: np.ndarray, design: SubjectDesign) -> PseudoT:
         """`profiles` has a row a file, and `places` each reference's whole-numbered position on the lattice."""
         centred = np.ascontiguousarray(design.residuals(design.unit_means(profiles)).T, float)
         sharing, total = _sharing(places), np.square(centred).sum(axis=1, keepdims=True)

@@ -30,7 +30,7 @@ class Moments:
     common_spread: np.ndarray  # all the spreads moving one way
 
     @classmethod
-    def of(cls, grid: Grid, resamples: Resamples, generator: np.random.Generator, covariates: np.ndarray) -> "Moments":
+    def of(cls, grid: Grid, resamples: Resamples, generator: np.random.Generator, covariates: np.ndarray) -> Moments:
         n, d = grid.bins.shape
         table = np.concatenate([_normal_scores(grid.counts(feature)) for feature in range(d)])
         offsets = np.cumsum(grid.sizes + 1) - (grid.sizes + 1)

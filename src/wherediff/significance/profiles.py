@@ -25,7 +25,7 @@ class ProfileTest:
     accuracy: float
 
     @classmethod
-    def of(cls, profiles: np.ndarray, design: SubjectDesign, shown: int = 0) -> "ProfileTest":
+    def of(cls, profiles: np.ndarray, design: SubjectDesign, shown: int = 0) -> ProfileTest:
         """`profiles` has a row a file. The witness and the accuracy are those of the `shown` contrast."""
         centred, distances = design.residuals(design.unit_means(profiles)), subject_distances(profiles)
         statistics = sum(group_statistics(centred, contrasts) for contrasts in design.contrasts) + np.zeros(())

@@ -35,7 +35,7 @@ class Chance:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, tally: Tally, largest: np.ndarray, ratio: np.ndarray) -> "Chance":
+    def of(cls, tally: Tally, largest: np.ndarray, ratio: np.ndarray) -> Chance:
         """`ratio` has the labellings as a further axis."""
         count = tally.resamples.count
         # A strong finding would inflate the null mean and spread. So the top values, its own among them, are capped.
@@ -73,7 +73,7 @@ class Observed:
         family = self.view.kind, (self.z > 0).astype(int), self.size_class
         return (ratio - self.chance.mean[family]) / self.chance.spread[family]
 
-    def among(self, chosen: np.ndarray) -> "Observed":
+    def among(self, chosen: np.ndarray) -> Observed:
         return Observed(self.chance, self.view, self.index[chosen], self.size_class[chosen], self.z[chosen])
 
 
@@ -97,7 +97,7 @@ class Scan:
     chi_squares: dict[tuple[int, ...], np.ndarray]
 
     @classmethod
-    def of(cls, views: list[View], tally: Tally, n_rows: int) -> "Scan":
+    def of(cls, views: list[View], tally: Tally, n_rows: int) -> Scan:
         classes = int(_size_class(n_rows)) + 1
         extremes = np.zeros((len(KINDS), 2, classes, tally.resamples.count), np.float32)
         largest, chi_squares, seen = np.ones((len(KINDS), classes)), {}, []
@@ -159,7 +159,7 @@ class _Counted:
     largest: np.ndarray
 
     @classmethod
-    def of(cls, tally: Tally, n_rows: int, view: View) -> "_Counted":
+    def of(cls, tally: Tally, n_rows: int, view: View) -> _Counted:
         classes, means, least = int(_size_class(n_rows)) + 1, tally.resamples.means, tally.resamples.least_spread
         sizes = view.sums([None])[:, 0]
         index = np.flatnonzero((sizes >= tally.fewest_rows - view.has_levels) & (sizes < n_rows))

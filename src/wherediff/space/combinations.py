@@ -45,7 +45,7 @@ class Combinations:
     grid: Grid
 
     @classmethod
-    def of(cls, values: np.ndarray, transform: Transform) -> "Combinations":
+    def of(cls, values: np.ndarray, transform: Transform) -> Combinations:
         terms = _chosen(values, transform)
         columns = np.array([term.values(values) for term in terms]).reshape(len(terms), len(values)).T
         return cls(terms, Grid.of(columns, np.ones(len(terms), bool)))

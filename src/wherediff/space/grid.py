@@ -31,7 +31,7 @@ class Grid:
     ordered: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, ordered: np.ndarray) -> "Grid":
+    def of(cls, values: np.ndarray, ordered: np.ndarray) -> Grid:
         """Bin what `Transform.values` gives."""
         sizes = np.zeros(len(ordered), np.int64)
         sizes[~ordered] = np.fmax.reduce(values[:, ~ordered], axis=0, initial=0) + 1
@@ -52,7 +52,7 @@ class Grid:
         """Return the rows in each of a feature's bins, and last its gaps."""
         return np.bincount(self.bins[:, feature], minlength=self.sizes[feature] + 1)
 
-    def coarsened(self, feature: int, shares: np.ndarray, most_levels: int) -> "Binning":
+    def coarsened(self, feature: int, shares: np.ndarray, most_levels: int) -> Binning:
         """Merge a number's bins at the cuts nearest to these shares of the rows, or a category's rarest levels."""
         counts, fine = self.counts(feature), np.arange(self.sizes[feature])
         if not self.ordered[feature]:
@@ -67,7 +67,7 @@ class Grid:
 
 
 #: A feature's number of bins, whether they are in order, and whether a further one holds gaps.
-Layout = tuple[int, bool, bool]
+type Layout = tuple[int, bool, bool]
 
 
 @dataclass(frozen=True, eq=False)

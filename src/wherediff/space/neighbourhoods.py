@@ -12,7 +12,7 @@ from wherediff.runtime import compiled
 
 #: Neighbourhoods in all features, in one, in two, and in the shape of populations.
 BALL, INTERVAL, BOX, CLUSTER = KINDS = range(4)
-Rows = slice | np.ndarray
+type Rows = slice | np.ndarray
 ALL = slice(None)
 
 
@@ -25,7 +25,7 @@ class Runs:
     stops: np.ndarray
 
     @classmethod
-    def along(cls, chains: Iterable[tuple[Sequence[int], Sequence[int]]]) -> "Runs":
+    def along(cls, chains: Iterable[tuple[Sequence[int], Sequence[int]]]) -> Runs:
         """Each chain is a list of tiles, and the lengths of its beginnings that are neighbourhoods."""
         tiles: list[int] = []
         bounds = []

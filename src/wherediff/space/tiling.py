@@ -34,7 +34,7 @@ class Tiling:
     resolutions: list[Resolution]
 
     @classmethod
-    def of(cls, points: np.ndarray, basis: np.ndarray | None = None, most: int = MAX_TILES) -> "Tiling":
+    def of(cls, points: np.ndarray, basis: np.ndarray | None = None, most: int = MAX_TILES) -> Tiling:
         """Partition the rows of a shuffled pool, whose first rows are therefore a random sample."""
         n, d = points.shape
         if basis is None and d > _COMPONENTS and float(n) * n * d > _SEARCH_BUDGET / 10:

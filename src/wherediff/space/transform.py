@@ -52,7 +52,7 @@ class Transform:
     bounded: bool
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, scale: str, embeddings: Mapping[str, Sequence[str]] | None = None) -> "Transform":
+    def fit(cls, table: pd.DataFrame, scale: str, embeddings: Mapping[str, Sequence[str]] | None = None) -> Transform:
         """Learn from a table of floats, times and categoricals, whose rows are in random order."""
         part_of = {part: name for name, parts in (embeddings or {}).items() for part in parts}
         features = tuple(_feature_of(str(name), column, part_of.get(name)) for name, column in table.items())

@@ -19,7 +19,7 @@ from wherediff.store.values import get, put, to_json
 
 FORMAT_VERSION = schema.VERSION
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)

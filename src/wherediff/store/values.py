@@ -22,7 +22,7 @@ def to_json(value: Any) -> str:
     return json.dumps(value, default=plain)
 
 
-def put(parent: "h5py.Group", name: str, value: Any) -> None:
+def put(parent: h5py.Group, name: str, value: Any) -> None:
     kind, payload = _encode(value)
     if isinstance(payload, dict):
         node = parent.create_group(name, track_order=True)
@@ -91,7 +91,7 @@ _GROUPS: dict[str, Callable[..., Any]] = {
 }
 
 
-def get(node: "h5py.Group | h5py.Dataset", build: Callable[[str, dict[str, Any]], Any]) -> Any:
+def get(node: h5py.Group | h5py.Dataset, build: Callable[[str, dict[str, Any]], Any]) -> Any:
     """Return a node's value. `build` makes a record from its kind and its members."""
     kind = node.attrs["kind"]
     if kind == "array":

@@ -43,7 +43,7 @@ class Groups:
     @classmethod
     def of(
         cls, outcome: pd.Series, names: Sequence[str], blocks: np.ndarray | None, strata: np.ndarray | None
-    ) -> "Groups":
+    ) -> Groups:
         if outcome.dtype == "category":
             return cls(outcome.cat.codes.to_numpy().astype(np.int64), names, blocks, strata)
         bands = np.ceil(outcome.rank(method="max", pct=True) * _TREND_GROUPS)

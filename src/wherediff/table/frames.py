@@ -100,7 +100,7 @@ def unpacked(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
         filled = table[name].notna().to_numpy()
         try:
             vectors = np.array(table[name][filled].tolist(), np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             vectors = np.empty(0)
         if vectors.ndim != 2 or not 0 < vectors.shape[1] <= MAX_COLUMNS:
             raise InputError(

@@ -21,7 +21,7 @@ class Inputs:
     named: bool  # whether the columns have names of their own
 
     @classmethod
-    def of(cls, x: Any, y: Any, roles: Roles, names: Sequence[str] | None) -> "Inputs":
+    def of(cls, x: Any, y: Any, roles: Roles, names: Sequence[str] | None) -> Inputs:
         if (y is None) == (roles.group is None):
             raise InputError("give two tables, or one table and the group option")
         names = names and as_sample_names(names)

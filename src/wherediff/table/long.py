@@ -59,7 +59,7 @@ class LongTable:
         reading: Mapping[str, Any] | None = None,
         labels: Sequence[str] = (),
         levels: Sequence[str] = (),
-    ) -> "LongTable":
+    ) -> LongTable:
         """Take an AnnData, a table, or the path of either. A file's `labels` are read as they are written."""
         if is_annotated(data):
             if reading:
@@ -94,7 +94,7 @@ class LongTable:
         table = self.frame.iloc[rows, self.frame.columns.get_indexer(columns)].reset_index(drop=True)
         return table if self.searched is None else pd.concat([self.searched.take(rows).frame(), table], axis=1)
 
-    def _using(self, use: str | None) -> "LongTable":
+    def _using(self, use: str | None) -> LongTable:
         """A table's embedding is a column of lists, or numbered columns such as PC1, PC2 and so on."""
         frame = self.frame
         if use is None and PCA not in frame:

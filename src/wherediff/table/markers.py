@@ -48,12 +48,12 @@ class Markers:
     logged: bool = False
 
     @classmethod
-    def of(cls, matrix: Any, names: Sequence[str]) -> "Markers":
+    def of(cls, matrix: Any, names: Sequence[str]) -> Markers:
         matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
         return cls(matrix, list(names), [""] * len(names))
 
     @classmethod
-    def compared(cls, transform: "Transform", values: np.ndarray) -> "Markers":
+    def compared(cls, transform: Transform, values: np.ndarray) -> Markers:
         """Return the compared columns as markers. The parts of an embedding count only if there is nothing else."""
         named = [index for index, feature in enumerate(transform.features) if feature.embedding is None]
         columns, names, levels = [], list[str](), list[str]()
@@ -70,11 +70,11 @@ class Markers:
         values = some.data if sparse.issparse(some) else some
         return bool(values.size and values.min() >= 0 and values.max() > 1 and np.all(values == np.floor(values)))
 
-    def normalised(self) -> "Markers":
+    def normalised(self) -> Markers:
         """Return counts scaled by each cell's total, or deeper sequencing of one group would raise every gene."""
         return Markers(self.matrix, self.names, self.levels, np.asarray(self.matrix.sum(axis=1), float).clip(1))
 
-    def take(self, rows: np.ndarray) -> "Markers":
+    def take(self, rows: np.ndarray) -> Markers:
         matrix = self.matrix[rows]
         matrix = matrix.astype(np.result_type(matrix.dtype, np.float32), copy=False)
         if self.totals is not None:
@@ -82,7 +82,7 @@ class Markers:
             matrix = (sparse.diags_array(gain) @ sparse.csr_array(matrix)).log1p()
         return Markers(matrix, self.names, self.levels, logged=self.totals is not None)
 
-    def select(self, columns: Sequence[int]) -> "Markers":
+    def select(self, columns: Sequence[int]) -> Markers:
         names, levels = ([each[column] for column in columns] for each in (self.names, self.levels))
         return Markers(self.matrix[:, list(columns)], names, levels, self.totals)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 #: Decimal places, significant digits, and whether in single precision.
-Precision = tuple[int, int, bool]
+type Precision = tuple[int, int, bool]
 
 _ALL_PLACES, _ALL_DIGITS = 400, 17
 _PLACES, _DIGITS = np.arange(15), np.arange(3, 13)

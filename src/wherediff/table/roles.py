@@ -12,8 +12,8 @@ from wherediff.readers.columns import find_column
 from wherediff.table.gates import Gate, parse_gates
 
 #: A column's name, a value for each row, or a tuple of x's values and y's.
-Grouping = ArrayLike | str | None
-Names = Sequence[str] | str | None
+type Grouping = ArrayLike | str | None
+type Names = Sequence[str] | str | None
 
 _LISTS = ("columns", "exclude", "describe", "adjust")
 _VALUES = ("group", "blocks", "strata", "weights")
@@ -55,7 +55,7 @@ class Roles:
     def design_columns(self) -> list[str]:
         return [name for option in (*_VALUES, "adjust") for name in self.named(option)]
 
-    def matched(self, panels: Sequence[Collection[str]], names: Sequence[str]) -> "Roles":
+    def matched(self, panels: Sequence[Collection[str]], names: Sequence[str]) -> Roles:
         """Spell each name as the tables do. `panels` are their columns, and `names` what to call them."""
         if self.columns is not None and not self.named("columns"):
             raise InputError("columns is empty; name at least one, or leave it out to compare all")

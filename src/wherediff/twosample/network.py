@@ -15,7 +15,7 @@ _DECAY, _SQUARE_DECAY = 0.9, 0.999
 #: Inputs are cut off at this many standard deviations, so that one wild row cannot decide a mean of logits.
 _FARTHEST = 10
 
-Layers = list[tuple[np.ndarray, np.ndarray]]
+type Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Network:
     @classmethod
     def train(
         cls, points: np.ndarray, in_y: np.ndarray, hidden: Sequence[int], epochs: int, generator: np.random.Generator
-    ) -> "Network":
+    ) -> Network:
         """Minimise the cross-entropy, with the two samples weighted alike whatever their sizes."""
         widths = [points.shape[1], *hidden, 2]
         bounds = np.concatenate([np.full((m + 1) * n, m**-0.5) for m, n in pairwise(widths)])

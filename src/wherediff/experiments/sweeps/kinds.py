@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, Literal, TypeAliasType, Union, get_args, get_origin
 
 #: Each parameter's annotation, by its name.
-Kinds = dict[str, Any]
+type Kinds = dict[str, Any]
 
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
 
@@ -34,7 +34,11 @@ def in_words(kind: Any) -> str:
 
 
 def _members(kind: Any) -> tuple[Any, ...]:
-    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    if isinstance(kind, TypeAliasType):
+        return _members(kind.__value__)
+    return (
+        tuple(each for member in get_args(kind) for each in _members(member)) if get_origin(kind) is Union else (kind,)
+    )
 
 
 def _item(kind: Any) -> Any:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-Settings = dict[str, Any]
-Measures = dict[str, float]
+type Settings = dict[str, Any]
+type Measures = dict[str, float]
 #: A generator's name, or the user's files.
-Data = str | list[str]
+type Data = str | list[str]
 
 DEFAULT_ALPHA = 0.05
 

@@ -150,7 +150,7 @@ def read_fcs(path: Path, options: Options) -> Table:
     )
 
 
-def write_fcs(path: StrPath, frame: "pd.DataFrame") -> None:
+def write_fcs(path: StrPath, frame: pd.DataFrame) -> None:
     """Write a table of numbers as an FCS 3.1 file of 32-bit floats.
 
     Parameters

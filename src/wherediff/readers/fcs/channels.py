@@ -42,7 +42,7 @@ class Channel:
     top: float  # the top of its linear scale
 
     @classmethod
-    def of(cls, keywords: Mapping[str, str], number: int) -> "Channel":
+    def of(cls, keywords: Mapping[str, str], number: int) -> Channel:
         name, marker, span, amplifier, gain = (keywords.get(f"p{number}{key}", "") for key in "nsreg")
         decades, log_zero = map(float, (amplifier or "0,0").split(","))
         detector = name or f"P{number}"
