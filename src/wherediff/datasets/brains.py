@@ -62,7 +62,7 @@ class Brain:
 
     def subject(self, generator: np.random.Generator) -> Brain:
         """Return a copy with smooth regional variation and independent noise in each voxel."""
-        regional = generator.standard_normal((2, *self.inside.shape), np.float32)
+        regional: np.ndarray = generator.standard_normal((2, *self.inside.shape), np.float32)
         for size in self.inside.shape:  # each pass smooths the first axis of space, and moves it last
             bumps = np.exp(-0.5 * np.square(np.subtract(*np.ogrid[:size, :size]) / _REGION_VOXELS), dtype=np.float32)
             regional = np.tensordot(regional, bumps / np.linalg.norm(bumps, axis=0), (1, 0))

@@ -28,7 +28,7 @@ def sort_keys(values: np.ndarray, ordered: np.ndarray, columns: list[int], group
             break
         keys += found
         ends = [np.any(np.diff(values[rows[:, None], keys], axis=0) != 0, axis=1) for rows in groups]
-        if np.mean([own.mean() for own in ends if len(own)] or [1]) > SHORT_RUNS:
+        if np.mean([float(own.mean()) for own in ends if len(own)] or [1]) > SHORT_RUNS:
             break
     return keys
 

@@ -64,7 +64,7 @@ def pairs(cohorts: list[SimulatedCohort]) -> list[Claim]:
     floor = 2 / 2 ** cohorts[0].healthy
     pvalues = in_parallel(lambda cohort: _compared(cohort, cohort.tables()).pvalue, cohorts)
     claim = f"Share of runs in which {cohorts[0].healthy} pairs reach their smallest p-value, {floor:.3g}"
-    return [Experiment("cohort: pairs").rate(claim, np.isclose(pvalues, floor).sum(), len(cohorts), low=1)]
+    return [Experiment("cohort: pairs").rate(claim, int(np.isclose(pvalues, floor).sum()), len(cohorts), low=1)]
 
 
 def planted(cohorts: list[SimulatedCohort]) -> list[Claim]:
@@ -92,7 +92,7 @@ def rare_population(cohorts: list[SimulatedCohort]) -> list[Claim]:
     claim = (
         f"Share of runs with a region that is the {cohorts[0].blast_share:.1%} population, at F1 {AGREEMENT} or more"
     )
-    return [Experiment("cohort: rare population").rate(claim, (scores >= AGREEMENT).sum(), len(cohorts), low=0.9)]
+    return [Experiment("cohort: rare population").rate(claim, int((scores >= AGREEMENT).sum()), len(cohorts), low=0.9)]
 
 
 #: Each check, and what its cohorts must be whatever the config says of their size.

@@ -100,7 +100,7 @@ def cohort_claims(template: str, lesion: str, outcome: Outcome, alpha: float) ->
                 experiment.at_least(
                     f"{case}: the groups are not told apart, p-value", NOT_PUBLISHED, test.pvalue, alpha
                 ),
-                experiment.at_most(f"{case}: references marked", NOT_PUBLISHED, (test.pvalues <= alpha).sum(), 0),
+                experiment.at_most(f"{case}: references marked", NOT_PUBLISHED, int((test.pvalues <= alpha).sum()), 0),
             ]
         else:
             dice, strays = outcome.overlap(kernel, alpha)

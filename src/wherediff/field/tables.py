@@ -47,8 +47,8 @@ class Crosstabs:
         slot, weight = labels.slot[:_MAX_ROWS], labels.weight[:_MAX_ROWS]
 
         def tabulate(view: View) -> Crosstab:
-            counts = np.bincount(view.tile_of(slice(_MAX_ROWS)) * (2 * FOLDS) + slot, weight, view.n_tiles * 2 * FOLDS)
-            counts = counts.reshape(view.n_tiles, FOLDS, 2)
+            flat = np.bincount(view.tile_of(slice(_MAX_ROWS)) * (2 * FOLDS) + slot, weight, view.n_tiles * 2 * FOLDS)
+            counts = flat.reshape(view.n_tiles, FOLDS, 2)
             groupings = [np.arange(view.n_tiles)]
             if view.kind == INTERVAL and not view.has_levels:  # a slight trend shows only in wide bins
                 groupings.append(groupings[0] // _MERGED_BINS)

@@ -68,7 +68,8 @@ def _on_one_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def greys(a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
     """Return the means of the bands from 0 to 1. With no known value of white, the pair's range is stretched."""
     means = [image.mean(axis=2, dtype=np.float64) for image in (a, b)]
-    low, high = 0, _white(a)
+    low: float = 0
+    high: float | None = _white(a)
     if high is None or high != _white(b):
         low, high = min(map(np.nanmin, means)), max(map(np.nanmax, means))
     return [np.nan_to_num((grey - low) / (high - low or 1)).astype(np.float32) for grey in means]
