@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -139,11 +138,11 @@ def test_a_long_batch_keeps_its_rows_as_it_goes(tmp_path, monkeypatch):
     assert on_disk == [0, 1, 2]
 
 
-def test_a_kept_file_of_a_newer_format_is_named(tmp_path):
+def test_a_kept_file_of_a_newer_format_is_named(tmp_path, monkeypatch):
     section = {"data": "arc", "method": "ks", "grid": {"delta": [0]}, "batches": 1}
-    run(tmp_path, **section)
-    with h5py.File(tmp_path / "kept/1-of-1.h5", "r+") as file:
-        file.attrs["format_version"] = 99
+    with monkeypatch.context() as later:
+        later.setattr(store, "FORMAT_VERSION", 99)
+        run(tmp_path, **section)
     with pytest.raises(wd.InputError, match=r"1-of-1\.h5 has format version 99.*Delete it"):
         run(tmp_path, **section)
 

@@ -1,9 +1,11 @@
 """The one HDF5 layer: nested values in, the same values out, written whole or not at all.
 
-Nothing is pickled. `schema` lists the records that a file may hold.
+Nothing is pickled. `schema` lists the records that a file may hold. A file starts with a checksum of all the rest,
+in the block that HDF5 leaves to its users, so that damage is found before HDF5 parses a byte of it.
 """
 
 import dataclasses
+import hashlib
 import io
 import json
 import os
@@ -18,6 +20,10 @@ from wherediff.store import schema
 from wherediff.store.values import get, put, to_json
 
 FORMAT_VERSION = schema.VERSION
+#: Up to this version, a file may lack the checksum. It then starts with HDF5's signature, which no seal is near.
+_LAST_UNSEALED_VERSION = 2
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SEAL_SIZE = 512
 
 type StrPath = str | os.PathLike[str]
 
@@ -39,15 +45,17 @@ def write(path: StrPath, content: Any, *, parameters: Mapping[str, Any], seed: i
 
     # HDF5 crashes the process if a write fails, as on a full disk. So it writes to memory, and Python to the disk.
     image = io.BytesIO()
-    with h5py.File(image, "w") as file:
+    with h5py.File(image, "w", userblock_size=_SEAL_SIZE) as file:
         file.attrs["format"] = "wherediff"
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["written_by"] = __version__
         file.attrs["parameters"] = to_json(dict(parameters))
         file.attrs["seed"] = to_json(seed)
         put(file, "content", content)
+    data = image.getbuffer()
+    data[:_SEAL_SIZE] = _seal(hashlib.sha256(data[_SEAL_SIZE:]).hexdigest())
     with replacing(path) as scratch:
-        scratch.write_bytes(image.getbuffer())
+        scratch.write_bytes(data)
 
 
 def read(path: StrPath) -> Stored:
@@ -57,6 +65,7 @@ def read(path: StrPath) -> Stored:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
+        sealed = _check_seal(path)
         with h5py.File(path, "r", locking=False) as file:
             if file.attrs.get("format") != "wherediff":
                 raise InputError(f"{path} is an HDF5 file, but wherediff did not write it")
@@ -66,10 +75,29 @@ def read(path: StrPath) -> Stored:
                     f"{path} has format version {version}, from wherediff {writer}; "
                     f"this release reads up to version {FORMAT_VERSION}, so upgrade it"
                 )
+            if not sealed and version > _LAST_UNSEALED_VERSION:
+                raise ValueError("its checksum is missing")
             parameters, seed = json.loads(file.attrs["parameters"]), json.loads(file.attrs["seed"])
             return Stored(get(file["content"], _builder(version)), parameters, seed, version, writer)
-    except (OSError, KeyError) as error:
+    except InputError:
+        raise
+    except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path} is truncated, damaged or not a wherediff file: {error}") from None
+
+
+def _seal(digest: str) -> bytes:
+    return f"wherediff sha256 {digest}\n".encode().ljust(_SEAL_SIZE, b"\0")
+
+
+def _check_seal(path: StrPath) -> bool:
+    """Return whether a file has a checksum, and raise a ValueError if that is wrong."""
+    with Path(path).open("rb") as file:
+        start = file.read(_SEAL_SIZE)
+        if start.startswith(_HDF5_SIGNATURE):
+            return False
+        if start != _seal(hashlib.file_digest(file, "sha256").hexdigest()):
+            raise ValueError("it does not start with the checksum of its content")
+    return True
 
 
 def _builder(version: int) -> Callable[[str, dict[str, Any]], Any]:

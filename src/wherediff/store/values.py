@@ -29,8 +29,7 @@ def put(parent: h5py.Group, name: str, value: Any) -> None:
         for key, item in payload.items():
             put(node, key, item)
     else:
-        checked = isinstance(payload, np.ndarray) and payload.ndim > 0 and payload.size > 0
-        node = parent.create_dataset(name, data=payload, fletcher32=checked)
+        node = parent.create_dataset(name, data=payload)
     node.attrs["kind"] = kind
 
 
