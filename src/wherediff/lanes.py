@@ -10,15 +10,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 
 LANES = 64
-_STATED_FEATURES = getattr(config, "CPU_FEATURES")  # noqa: B009 (numba defines its settings at run time)
+_STATED, _AVX = (getattr(config, name) for name in ("CPU_FEATURES", "ENABLE_AVX"))  # defined only at run time
 #: With AVX-512, four sets of lanes fit in the registers, and one instruction filters 16 values.
-WIDE = "+avx512f" in (get_host_cpu_features() if _STATED_FEATURES is None else _STATED_FEATURES).split(",")
+WIDE = (
+    bool(_AVX and binding.get_host_cpu_features().get("avx512f"))
+    if _STATED is None
+    else "+avx512f" in _STATED.split(",")
+)
 
 _FLOAT, _INT, _MASK = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)

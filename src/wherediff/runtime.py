@@ -13,10 +13,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import lru_cache, partial
-from threading import Semaphore, Thread
+from functools import lru_cache, partial, wraps
+from threading import Lock, Semaphore, Thread
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from wherediff.checks import as_count
@@ -31,8 +32,8 @@ class _Threads(NamedTuple):
 
 
 _threads: ContextVar[_Threads | None] = ContextVar("threads", default=None)
-#: No kernel is called from C, has array expressions for numba to rewrite, or allocates.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True, "_nrt": False}
+_compiling = Lock()
+_OPTIONS: dict[str, Any] = {"error_model": "numpy"}
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -40,17 +41,33 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     Numba also compiles each NumPy function that a kernel calls, which makes the first run wait: 0.1 s for `zeros`,
     1 s for a sort, more for assigning an array to a slice. So kernels are plain loops, on arrays that they are given.
+    Python calls a kernel with positional arguments, and a kernel calls only subroutines.
     """
     if function is None:
         return partial(compiled, **options)
-    from numba import njit
+    from numba import typeof
 
-    from wherediff.kernel_cache import KernelCache
+    from wherediff.kernel_cache import load_or_compile
 
-    kernel = njit(nogil=True, **_OPTIONS, **options)(function)
-    kernel._cache = KernelCache(kernel)  # numba has no public way to choose a function's cache
-    kernel.compile = without_collections()(kernel.compile)
+    loaded: dict[Any, Any] = {}  # by the arguments' kinds, and by their numba types
+
+    @wraps(function)
+    def kernel(*arguments: Any) -> Any:
+        if (kinds := _kind(arguments)) not in loaded:
+            with _compiling, without_collections():
+                if (signature := tuple(map(typeof, arguments))) not in loaded:
+                    loaded[signature] = load_or_compile(function, signature, {"nogil": True, **_OPTIONS, **options})
+                loaded[kinds] = loaded[signature]
+        return loaded[kinds](*arguments)
+
     return kernel
+
+
+def _kind(value: Any) -> Any:
+    """Tell apart all that numba's types do, many times faster than `typeof`."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
 
 
 @contextmanager
@@ -71,6 +88,7 @@ def subroutine(function: Callable[..., Any] | None = None, **options: Any) -> An
         return partial(subroutine, **options)
     from numba.extending import register_jitable
 
+    vars(function).update(options)  # where the cache's digest finds them
     return register_jitable(**_OPTIONS, **options)(function)
 
 

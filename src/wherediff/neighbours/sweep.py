@@ -22,7 +22,7 @@ from wherediff.lanes import (
     store,
 )
 from wherediff.neighbours.tree import Tree
-from wherediff.runtime import compiled, subroutine
+from wherediff.runtime import subroutine
 
 _ROUNDING = 2.0**-24
 _COLUMNS_IN_CACHE = 64
@@ -120,7 +120,7 @@ def sweep(
     return True
 
 
-@compiled(inline="always")
+@subroutine(forceinline=True)
 def _measure(
     tiles: np.ndarray, leaf: int, queries: np.ndarray, active: np.ndarray, n_active: int, out: np.ndarray
 ) -> None:
