@@ -4,6 +4,8 @@ PYTHON ?= python$(VERSION)
 CORES ?= all
 CONFIG ?=
 VENV ?= .venv
+# Looked up before the environment joins the PATH, since that may be an older Python's.
+INTERPRETER := $(shell command -v $(PYTHON))
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: all install test lint constraints
@@ -13,12 +15,16 @@ all: install
 
 install: $(VENV)/installed
 
-$(VENV)/bin/uv: .python-version
-	@$(PYTHON) -c '' 2> /dev/null || { echo 'Python $(VERSION) is needed: run `uv python install $(VERSION)`, or `make PYTHON=its/path`.' >&2; exit 1; }
-	$(PYTHON) -m venv --clear $(VENV)
+# An environment of another Python, or a half-made one, is made anew.
+$(VENV)/ready-$(VERSION): constraints.txt
+	@$(VENV)/bin/python$(VERSION) -m pip --version > /dev/null 2>&1 || { \
+		'$(INTERPRETER)' --version 2> /dev/null | grep -qF 'Python $(VERSION).' || { \
+			echo '$(PYTHON) is missing or is not Python $(VERSION). Run `uv python install $(VERSION)`, or `make PYTHON=its/path`.' >&2; exit 1; }; \
+		'$(INTERPRETER)' -m venv --clear $(VENV); }
 	$(VENV)/bin/python -m pip install --quiet --constraint constraints.txt uv
+	touch $@
 
-$(VENV)/installed: $(VENV)/bin/uv pyproject.toml constraints.txt
+$(VENV)/installed: $(VENV)/ready-$(VERSION) pyproject.toml
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --compile-bytecode --constraints constraints.txt --editable '.[test,lint,slurm]'
 	touch $@
 
@@ -33,6 +39,6 @@ lint: install
 	$(VENV)/bin/snakemake --lint
 
 # Pin the latest release of every library.
-constraints: $(VENV)/bin/uv
+constraints: $(VENV)/ready-$(VERSION)
 	echo uv | $(VENV)/bin/uv pip compile --quiet --python $(VENV) --upgrade --no-header --no-annotate \
 		--extra test --extra lint --extra slurm --output-file constraints.txt pyproject.toml -

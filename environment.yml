@@ -8,4 +8,4 @@ dependencies:
   - pip
   - pip:
       - --constraint constraints.txt
-      - --editable .[test,lint]
+      - --editable .[test,lint,slurm]

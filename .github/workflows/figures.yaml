@@ -21,14 +21,12 @@ jobs:
       CONFIG: config/real-data.yaml
       WHEREDIFF_DATA: downloads # the workflow looks here first, and checks each file against its checksum
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
-          cache: pip
-          cache-dependency-path: constraints.txt
       - uses: actions/cache@v6
         with:
           path: downloads/
