@@ -1,4 +1,4 @@
-"""A simulated single-cell cohort from an .h5ad file, beside Milo. Both need anndata, and so pandas 2."""
+"""A simulated single-cell cohort from an .h5ad file, beside Milo. Both need anndata."""
 
 import subprocess
 import sys

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-Job = Callable[[], object]
+type Job = Callable[[], object]
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,6 @@ def test_outputs_are_freed_without_a_collection_of_garbage(threads):
 
 
 def test_work_that_holds_a_lock_may_be_parallel_too():
-    """Before Python 3.12, all instances share the lock of a `cached_property`."""
     lock, done = threading.Lock(), []
 
     def locked(_):

@@ -30,6 +30,19 @@ def test_help_has_examples_and_loads_no_library(command):
     assert not loaded & {"numpy", "pandas", "rich", "numba", "matplotlib", "jinja2"}
 
 
+def test_the_command_needs_no_module_that_only_unix_has(tables):
+    blocked = ["fcntl", "grp", "pty", "pwd", "readline", "resource", "syslog", "termios", "tty"]
+    start = f"import sys; sys.modules |= dict.fromkeys({blocked}); import wherediff.cli; sys.exit(wherediff.cli.main())"
+    assert call(sys.executable, "-c", start, *PAIR).stdout.startswith("before.csv and after.csv differ in")
+    assert "Where they differ" in Path("out/report.html").read_text()
+
+
+def test_a_misspelt_command_gets_a_suggestion():
+    done = subprocess.run([sys.executable, "-m", "wherediff", "compair"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "maybe you meant 'compare'?" in done.stderr
+
+
 def test_a_terminal_sees_the_stages_and_a_closed_pipe_changes_no_status(tables):
     screen, terminal = pytest.importorskip("pty").openpty()
     command = [sys.executable, "-m", "wherediff", *PAIR]

@@ -31,6 +31,7 @@ def package(tmp_path):
 @pytest.mark.parametrize(
     ("script", "modules", "expected"),
     [
+        ("type Pair[T] = tuple[T, T]\ndef f[T](x: T):\n    from lib import fast", [], "core.py methods/quick.py"),
         ("from lib import fast", [], "core.py methods/quick.py"),
         ("import lib as short\nshort.fast()", [], "__init__.py core.py methods/quick.py"),
         ("from lib.methods import slow", [], "core.py methods/quick.py methods/sure.py"),

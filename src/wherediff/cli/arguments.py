@@ -66,7 +66,11 @@ def complain(message: str) -> None:
 class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(
-            formatter_class=RawDescriptionHelpFormatter, argument_default=SUPPRESS, allow_abbrev=False, **options
+            formatter_class=RawDescriptionHelpFormatter,
+            argument_default=SUPPRESS,
+            allow_abbrev=False,
+            suggest_on_error=True,
+            **options,
         )
 
     def error(self, message: str) -> NoReturn:

@@ -36,9 +36,11 @@ def in_words(kind: Any) -> str:
 def _members(kind: Any) -> tuple[Any, ...]:
     if isinstance(kind, TypeAliasType):
         return _members(kind.__value__)
-    return (
-        tuple(each for member in get_args(kind) for each in _members(member)) if get_origin(kind) is Union else (kind,)
-    )
+    if isinstance(alias := get_origin(kind), TypeAliasType):  # a generic one, with its arguments
+        return _members(alias.__value__[get_args(kind)])
+    if get_origin(kind) is Union:
+        return tuple(each for member in get_args(kind) for each in _members(member))
+    return (kind,)
 
 
 def _item(kind: Any) -> Any:
