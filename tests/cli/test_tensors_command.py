@@ -25,7 +25,8 @@ def sheet(tmp_path_factory):
     folder, generator = tmp_path_factory.mktemp("volumes"), np.random.default_rng(0)
     for number, dose in enumerate(DOSES):
         brain = TEMPLATE.subject(generator).scaled(LESION, elongation=1 - dose / 2)
-        write_volume(folder / f"{number:02}.nii", np.moveaxis(brain.tensors().components, 0, 3), brain.affine)
+        space = {"qform": brain.affine, "qform_code": 1, "sform_code": 4, "unit": 2}
+        write_volume(folder / f"{number:02}.nii", np.moveaxis(brain.tensors().components, 0, 3), brain.affine, space)
     columns = {
         "file": [f"{number:02}.nii" for number in range(12)],
         "dose": 10**DOSES,
@@ -124,3 +125,11 @@ def test_slices_are_the_same_however_the_files_lay_out_their_axes(sheet):
     shown = result.references[result.references[:, 2] == result.references[7, 2]]
     assert [left for _, left, _ in views[0].marks] == (2 * (23.5 - shown[:, 0])).tolist()
     assert [top for _, _, top in views[0].marks] == (2 * (23.5 - shown[:, 1])).tolist()
+
+
+def test_the_maps_of_a_stored_result_are_in_the_volumes_space(sheet, tmp_path):
+    wd.compare_tensors(read_sheet(sheet, group="arm"), n_resamples=19).save(tmp_path / "result.h5")
+    wd.load(tmp_path / "result.h5").export(tmp_path)
+    header = nibabel.load(tmp_path / "pvalue.nii.gz").header
+    assert (header["qform_code"], header["sform_code"]) == (1, 4)
+    np.testing.assert_allclose(header.get_qform(), header.get_sform(), atol=1e-5)

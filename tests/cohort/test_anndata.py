@@ -1,5 +1,6 @@
 """A cohort given as an AnnData. All simulated."""
 
+import shutil
 import tracemalloc
 from functools import partial
 
@@ -11,6 +12,7 @@ from scipy import sparse
 import wherediff as wd
 from wherediff.cli import main
 from wherediff.datasets.genes import simulated_anndata
+from wherediff.table.long import LongTable
 
 anndata = pytest.importorskip("anndata")
 compared = partial(wd.compare_cohort, groups="condition", subject="donor", n_references=50, n_resamples=199)
@@ -61,6 +63,34 @@ def test_a_file_a_backed_object_and_a_dense_one_agree(data, result, tmp_path, mo
         pd.testing.assert_frame_equal(compared(other, within="cell_type").regions, result.regions)
     assert main(["apply", "out/result.h5", "cells.h5ad", "--out", "gated"]) == 0
     assert pd.read_csv("gated/shares.csv")["share_0"][0] == pytest.approx(np.mean(points["region"] == 0))
+
+
+@pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_matrix, sparse.csr_matrix.toarray, None])
+def test_every_store_gives_the_same_cells_and_the_genes_of_raw(data, tmp_path, layout):
+    whole = anndata.AnnData((layout or sparse.csr_matrix)(data.X[:40]), data.obs[:40], data.var)
+    few = anndata.AnnData(layout and layout(-data.X[:40, :5]), whole.obs, data.var[:5], raw=whole)
+    few.obsm["X_pca"] = data.obsm["X_pca"][:40]
+    few.write_h5ad(path := tmp_path / "x.h5ad")
+    few.write_zarr(tmp_path / "x.zarr")
+    zipped = shutil.make_archive(tmp_path / "x.zarr", "zip", tmp_path / "x.zarr")
+    backed = anndata.read_h5ad(path, backed="r")
+    for source in few, path, f"{tmp_path}/x.zarr/", zipped, backed, backed[:40]:
+        table = LongTable.of(source, None)
+        assert (table.markers.names, table.notes) == (list(data.var_names), ("genes are taken from raw, not from X",))
+        np.testing.assert_array_equal(table.markers.frame(), data.X[:40].toarray())
+        np.testing.assert_array_equal(table.searched.frame(), few.obsm["X_pca"])
+        if layout:
+            np.testing.assert_array_equal(LongTable.of(source, "X").searched.frame(), -data.X[:40, :5].toarray())
+
+
+def test_the_command_reads_a_zarr_store(data, result, tmp_path):
+    data.write_zarr(store := tmp_path / "cells.zarr")
+    options = ["--group", "condition", "--subject", "donor", "--references", "50", "--permutations", "199"]
+    assert main(["cohort", str(store), *options, "--within", "cell_type", "--out", str(tmp_path / "out")]) == 0
+    assert pd.read_csv(tmp_path / "out/points.csv")["region"].tolist() == result.points["region"].tolist()
+    (tmp_path / "empty.zarr").mkdir()
+    with pytest.raises(wd.InputError, match=r"empty\.zarr cannot be read as AnnData"):
+        compared(tmp_path / "empty.zarr")
 
 
 def test_a_sparse_matrix_is_never_dense(data):

@@ -116,7 +116,7 @@ def test_parquet_types(tmp_path):
         "coded": [np.nan, 0.5, 1],
         "kind": pd.Categorical(["2", "10", None], ["2", "10"], ordered=True),
         "flag": ["true", "false", "true"],
-        "when": np.array(["2024-01-01"] * 3, "datetime64[us]"),
+        "when": frame["when"].array,
         "wait": [60.0, 120, 180],
         "user.age": [30, np.nan, 40],
     }
@@ -188,8 +188,8 @@ def test_json_keys_may_come_go_and_change_type(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("x.json", '[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "one object a line"),
-        ("x.json", '{"a": {"0": 1, "1": 2}}', "single JSON value"),
+        ("x.json", '[{"a": 1, "b": 2},\n{"a": 3, "b": }]', "line 2 is not valid JSON"),
+        ("x.json", '{"a": {"b": 1, "c": 2}}', "single JSON value"),
         ("x.jsonl", '{"a": 1}\n{"a": 2}\n{"a": ', "line 3 is not a whole object"),
         ("x.jsonl", '{"a": 1}\n[2]\n', "line 2 is not an object"),
         ("x.txt", '{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "holds JSON"),

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from wherediff.checks import InputError
-from wherediff.readers.nifti import invert, read_tensors, shared_grid, write_volume
+from wherediff.readers.nifti import invert, read_tensors, shared_grid, space_of, write_volume
 
 SHAPE, SPACING = (7, 6, 5), np.array([1.0, 2, 3])
 FACTORS = np.random.default_rng(0).normal(size=(*SHAPE, 3, 8))
@@ -41,6 +41,22 @@ def test_every_layout_gives_the_same_tensors(tmp_path, handedness):
     assert_same_tensors(read_tensors(saved(tmp_path / "b.nii", lower[..., None, :], affine, "symmetric matrix")))
     assert_same_tensors(read_tensors(saved(tmp_path / "c.nii", lower, affine), order="lower"))
     assert_same_tensors(read_tensors(saved(tmp_path / "d.nii", mrtrix, affine), order="mrtrix"))
+
+
+@pytest.mark.parametrize("codes", [(1, 4), (1, 0), (0, 2), (0, 0)])
+def test_an_output_keeps_both_forms_of_its_input_and_their_codes(tmp_path, codes):
+    image = nibabel.Nifti1Image(packed(MATRICES), None)
+    image.set_qform(np.diag([1.0, 2, 3, 1]) + 7 * np.eye(4, k=3), codes[0])
+    image.set_sform(LEFT_HANDED, codes[1])
+    image.header.set_xyzt_units("micron", "sec")
+    image.to_filename(path := tmp_path / "in.nii")
+    write_volume(tmp_path / "out.nii", np.ones((4, 3, 3)), shared_grid([path])[1], space_of(path), step=2)
+    header = nibabel.load(tmp_path / "out.nii").header
+    assert (header["qform_code"], header["sform_code"], header.get_xyzt_units()[0]) == (*codes, "micron")
+    assert header.get_zooms() == (2, 4, 6)
+    for form, code in zip(("get_qform", "get_sform"), codes, strict=True):
+        if code:
+            np.testing.assert_allclose(getattr(header, form)(), getattr(image, form)() * [2, 2, 2, 1])
 
 
 def test_scaled_integers_are_rescaled(tmp_path):

@@ -60,7 +60,7 @@ def test_each_role_takes_its_columns_out_of_the_comparison():
     ]
     assert table.weights.tolist() == [1, 2, 3, 4] * 48
     assert counts(table) == [["w", "x", 24], ["w", "y", 24]]
-    pd.testing.assert_frame_equal(table.given, full[["a", "b", "dose"]])
+    pd.testing.assert_frame_equal(pd.concat(table.given, ignore_index=True), full)
 
 
 def test_nested_blocks_are_the_coarser_and_times_are_left_to_the_design():

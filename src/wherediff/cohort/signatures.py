@@ -108,7 +108,7 @@ def _marker_rules(
     given: pd.DataFrame, inside: np.ndarray, analysis: Analysis, settings: Settings
 ) -> tuple[list[Rule], pd.DataFrame]:
     """Return rules in a few markers for regions found in an embedding, and their query, precision and recall."""
-    space = space_of(normalised(given), settings, most_tiles=16)
+    space = space_of(columns := normalised(given), settings, most_tiles=16)
     geometry = Geometry(space, Terms.of(space), np.ones(given.shape[1], bool))
     rules, lines = [], []
     for region, rows in enumerate(inside):
@@ -117,9 +117,8 @@ def _marker_rules(
         rules.append(rule := description(geometry, likeness, Box({})) if rows.any() else Rule())
         met = rule.holds(space.values)
         both = np.sum(met & rows)
-        lines.append(
-            (applied(rule, given)[0], both / met.sum(), both / rows.sum()) if rule.conditions else ("", None, None)
-        )
+        query = applied(rule, space.transform, columns, [given], np.arange(len(given)))[0]
+        lines.append((query, both / met.sum(), both / rows.sum()) if rule.conditions else ("", None, None))
     kinds = {"query": object, "precision": float, "recall": float}
     return rules, pd.DataFrame(lines, columns=list(kinds)).astype(kinds)
 

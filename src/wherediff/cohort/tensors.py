@@ -13,7 +13,7 @@ from wherediff.cohort.tensor_tests import compare_profiles, describe_regions, nu
 from wherediff.design.sheet import design_options
 from wherediff.design.subjects import SubjectDesign
 from wherediff.notebook import showing_progress
-from wherediff.readers.nifti import TensorVolume, read_tensors, read_volume, shared_grid
+from wherediff.readers.nifti import TensorVolume, read_tensors, read_volume, shared_grid, space_of
 from wherediff.readers.sheet import Sheet
 from wherediff.results.tensors import TensorComparison
 from wherediff.runtime import in_parallel, progress, use_threads
@@ -167,6 +167,7 @@ def compare_tensors(
             "trend": bool(trend),
             "adjust": list(design.covariates) or None,
             "order": order,
+            "space": space_of(sheet.files[0]),
             "mask": str(mask) if mask else None,
             "notes": list(sheet.notes),
         },

@@ -14,6 +14,7 @@ from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.formats import split_source
 from wherediff.readers.options import NOT_CHOSEN, READING
 from wherediff.readers.table import listed
+from wherediff.readers.vectors import refuse_uneven
 from wherediff.runtime import progress
 from wherediff.table.bookkeeping import names_a_label
 from wherediff.table.gates import ungated
@@ -62,6 +63,10 @@ def load_samples(files: Sequence[str], **options: Any) -> Loaded:
         find_column(known, name)
     exclude, codes = ([find_column(known, name) for name in typed] for typed in (roles.named("exclude"), codes))
     frames = [labelled(table, labels, codes, as_names(roles.levels)) for table in tables]
+    for table in tables:
+        refuse_uneven(table.left_out)
+    if roles.every and (when := find_name(tables[0].zoned, roles.group)):
+        frames[0][when] = tables[0].zoned[when]  # windows go by the clock of the place
     options["exclude"] = [name for name in exclude if any(name in frame for frame in frames)]
     if len(files) == 2:
         options["names"] = options.get("names") or file_names(files)

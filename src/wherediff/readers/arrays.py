@@ -40,11 +40,21 @@ def read_hdf5(path: Path, dataset: str, options: Options, *, rows: bool = True) 
         return replace(table, notes=(f"the dataset's attributes {listed(packing)} are applied",))
 
 
+def open_hdf5(path: Path) -> Any:
+    """Open a file without a lock, which network drives may lack, unless this process has it open with one."""
+    import h5py
+
+    try:
+        return h5py.File(path, "r", locking=False)
+    except OSError:
+        return h5py.File(path, "r")
+
+
 @contextmanager
 def _open_dataset(path: Path, name: str) -> Iterator[Any]:
     import h5py
 
-    with h5py.File(path, "r", locking=False) as file:
+    with open_hdf5(path) as file:
         if isinstance(file.get(name or "/"), h5py.Dataset):
             yield file[name]
             return
@@ -106,7 +116,9 @@ def _as_table(values: np.ndarray, source: str, options: Options) -> Table:
 def _as_arrow(column: np.ndarray) -> pa.Array | None:
     import pyarrow as pa
 
-    if column.dtype.kind == "O":  # HDF5's strings of any length, but also its references and ragged arrays
+    if column.dtype.kind == "O":  # HDF5's strings and vectors of any length, but also its references
+        if all(isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" for cell in column[:1]):
+            return pa.array([cell.astype(cell.dtype.newbyteorder("=")) for cell in column])
         return pa.array(column, pa.binary()) if all(isinstance(cell, bytes) for cell in column[:1]) else None
     if column.dtype.kind not in "biufSUMm":
         return None

@@ -1,4 +1,4 @@
-"""What a column of text cells holds: numbers, dates or words."""
+"""What a column of text cells holds: numbers, durations, dates, vectors or words."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wherediff.checks import InputError
+from wherediff.readers import durations
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,8 +22,21 @@ ALSO_CATEGORIES = frozenset({"none", "nil", "-", "--", "\N{EN DASH}", "\N{EM DAS
 #: How people write a gap in a number column, in lower case.
 MISSING = ALSO_CATEGORIES | {
     *("", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", "missing", "?", "."),
-    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#spill!", "#calc!"),
 }
+#: Words that may stand in for a number, but could also mean something, such as a limit. Only the user can tell.
+_GAP_MARK = (
+    r"(?i)^(?:\W+|[<>≤≥~#].*|n\W?[a-z]\W?|dk|x{2,}|b?[ul]?lo[dq]|b[dq]l|tb[acd]|trace|pending|blank|empty|void"
+    r"|(?:no|not|below|above)\W.*|(?:unk|undef|undet|unavail|miss|err|fail|invalid|refus|declin|redact|suppress).*)$"
+)
+#: A code with a letter, such as C536379, 85123A, 12b or PC 17599. Not a number with a unit or a remark.
+_CODE = (
+    r"^(?:[A-Za-z][\w/-]*\d[\w./-]*|[A-Z][A-Z./]* ?\d[A-Z\d ./-]*|\d+(?:[-/_]?[A-Z][A-Z\d]*|[a-f][a-f\d]*|[-/]\d+))$"
+)
+#: The same among numerals with a point, as V58.6 is among diagnoses.
+_DOTTED_CODE = r"^[A-Z]+\d[\d.]*$"
+#: So few whole numbers lose nothing by being categories.
+_FEW_CODES = 30
 
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _SIGN = "[-+\N{MINUS SIGN}]?"
@@ -34,7 +48,18 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p
 _CALENDARS = (
     *(mark.join(("%Y", "%m", "%d")) for mark in "/."),
     *(mark.join((*order, "%Y")) for mark in "/-" for order in (("%d", "%m"), ("%m", "%d"))),
-    *("%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+    *(
+        "%d/%m/%y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%d.%m.%y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%d-%b-%Y",
+        "%d-%b-%y",
+        "%b %d, %Y",
+        "%B %d, %Y",
+    ),
 )
 
 
@@ -53,7 +78,9 @@ def plain_number(decimal: str) -> str:
 
 def _number(decimal: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[decimal]}{_SPACES}][0-9]{{3}})+(?:[{decimal}][0-9]*)?"
-    return rf"^{_SIGN}(?:{_UNIT} ?)?(?:{plain_number(decimal)}|{grouped}|(?i:inf|infinity))(?:[{_SPACES}]?{_UNIT})?$"
+    digits = f"(?:{plain_number(decimal)}|{grouped}|(?i:inf|infinity))"
+    owed = rf"(?:\({_UNIT} *|{_UNIT} *\(){digits}\)"  # as accountants write a negative sum
+    return rf"^(?:(?:{_SIGN}(?:{_UNIT} *)?|{_UNIT} *-){digits}(?:[{_SPACES}]?{_UNIT})?|{owed})$"
 
 
 _EITHER = re.compile(f"{_number('.')}|{_number(',')}")
@@ -105,6 +132,9 @@ class Cells:
 
     def is_numeric(self) -> bool:
         """Say whether the column is meant as numbers, even if some cells are not."""
+        return self.is_mostly_numbers() and not self.holds_codes() and not self.mixes_truths()
+
+    def is_mostly_numbers(self) -> bool:
         number = self.fits["."] | self.fits[","]
         word = ~number & ~self.gap
         if not number.any():
@@ -112,6 +142,87 @@ class Cells:
         if matches(self.values.slice(0, 100), "^[0-9]{16,}$").all():  # an id, which floats would round
             return False
         return bool(number.sum() > word.sum() or number[self.codes].sum() >= word[self.codes].sum())
+
+    def has_fractions(self) -> bool:
+        return bool(((self.fits["."] | self.fits[","]) & ~matches(self.values, r"^-?\d+(?:\.0)?$")).any())
+
+    def gap_marks(self) -> np.ndarray:
+        """Say which of the distinct values look like marks for a number that is not known."""
+        return matches(self.values, _GAP_MARK)
+
+    def holds_codes(self) -> bool:
+        """Say whether numerals stand among words that are values too, as in invoices 536378 and C536379."""
+        number = self.fits["."] | self.fits[","]
+        word = ~number & ~self.gap
+        if not word.any() or not number.any():
+            return False
+        if self.has_fractions():
+            return bool(matches(self.values, _DOTTED_CODE)[word].all())
+        if (matches(self.values, _CODE) & word).any():
+            return True
+        remarks = self.gap_marks() | matches(self.values, r"\d.* | .*\d")
+        repeated = len(self.codes) >= 2 * len(self.values) or matches(self.values, "^[A-Z]+$")[word].all()
+        return bool(number.sum() <= _FEW_CODES and repeated and not remarks[word].any())
+
+    def mixes_truths(self) -> bool:
+        """Say whether true and false are also written as 1 and 0, as when two programs' rows were joined."""
+        if not matches(self.values, "(?i)^(?:true|false|[01](?:\\.0)?)$")[~self.gap].all():
+            return False
+        return bool(self.fits["."].any() and not self.fits["."][~self.gap].all())
+
+    def durations(self, where: Callable[[int], str] | None = None) -> np.ndarray | None:
+        """Return durations or times of day as seconds, or None if the column holds other things.
+
+        Given `where` its rows are, a stray word among them is refused.
+        """
+        filled = self.values.filter(~self.gap)
+        if not len(filled) or 2 * np.isnan(durations.parse(filled[:100]).seconds).sum() > len(filled[:100]):
+            return None
+        seconds, short = durations.parse(self.values)
+        stray = np.isnan(seconds) & ~self.gap
+        if stray.any():
+            if where is None or 2 * stray[self.codes].sum() >= (~self.gap)[self.codes].sum():
+                return None
+            row, value = self.first(stray)
+            raise InputError(
+                f"{where(row)}: column {self.name!r} holds times, but also {value[:80]!r}. Correct it, "
+                "give it to the missing option if it is a gap, or give the column to the text option"
+            )
+        full = matches(self.values, r"^\d+:\d\d:")
+        if short.any() and full.any() and not matches(self.values, r"^(?:[01]\d|2[0-3]):")[short | full].all():
+            row, value = self.first(short)
+            raise InputError(
+                f"{f'{where(row)}: ' if where else ''}{value!r} in column {self.name!r} could be hours or minutes, "
+                f"beside {self.first(full)[1]!r}. Write hours, minutes and seconds in every row"
+            )
+        return np.where(self.gap, np.nan, seconds)[self.codes]
+
+    def other_unit(self) -> float | None:
+        """Return by what to divide the column's numbers if 5% means 0.05, or if 5:02 means minutes and seconds."""
+        filled = self.values.filter(~self.gap)[:100]
+        if not len(filled):
+            return None
+        return 100 if matches(filled, "%").all() else 60 if durations.parse(filled).short.all() else None
+
+    def lists(self) -> pa.Array | None:
+        """Return a column of cells such as [0.5, 1], as pandas, NumPy and PostgreSQL write vectors, or else None."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        number = f"[-+]?(?:{plain_number('.')}|(?i:nan|inf))"
+        listed = matches(self.values, rf"^[\[{{]\s*(?:{number}(?:[,\s]+{number})*)?\s*[\]}}]$")
+        if not (listed | self.gap).all() or not matches(self.values, r"\d[.,\s]").any():
+            return None
+        inside = pc.utf8_trim(self.values, "[]{} \t\r\n")
+        filled = pc.if_else(pc.and_(listed, pc.not_equal(inside, "")), inside, None)
+        kind = pa.float64() if matches(self.values, "[.a-zE]")[listed].any() else pa.int64()
+        with suppress(pa.ArrowInvalid):
+            return pc.split_pattern_regex(filled, r"[,\s]+").cast(pa.list_(kind)).take(self.codes)
+        return None
+
+    def has_offsets(self) -> bool:
+        """Say whether the column's dates and times say how far from UTC they are."""
+        return bool(matches(self.values.slice(0, 100), r":\d\d(?:\.\d+)? ?[-+]\d\d").any())
 
     def numbers(self, decimal: str, where: Callable[[int], str]) -> np.ndarray:
         """Return the column as floats, or name the first cell that is not a number."""
@@ -128,7 +239,8 @@ class Cells:
         digits = self.values.filter(~self.gap)
         if not matches(digits, f"^-?{plain_number('.')}$").all() or decimal == ",":
             self._check_one_unit(where)
-            digits = pc.replace_substring_regex(digits, f"[{_OTHER_MARK[decimal]}{_SPACES}]|{_UNIT}", "")
+            digits = pc.replace_substring_regex(digits, f"[{_OTHER_MARK[decimal]}{_SPACES}]|{_UNIT}|\\)", "")
+            digits = pc.replace_substring(digits, "(", "-")
             digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "\N{MINUS SIGN}", "-")
         parsed = np.full(len(self.values), np.nan)
         parsed[~self.gap] = digits.cast("float64").to_numpy()
@@ -175,6 +287,8 @@ class Cells:
         values, lower = self.values, pc.utf8_lower(self.values)
         if verbatim:
             values = pc.replace_substring_regex(values, _FLOAT_CODE, r"\1")
+        elif self.mixes_truths():
+            values = pc.if_else(self.gap, values, pc.if_else(matches(lower, "^[t1]"), "true", "false"))
         elif (self._among({"true", "false"}, lower) | self.gap).all():
             values = pc.if_else(self.gap, values, lower)
         absent = self.blank | self._among(gaps, values)
@@ -206,7 +320,7 @@ def as_categories(codes: np.ndarray, levels: pd.Index, *, ordered: bool) -> pd.S
 def _date_forms(cell: str) -> list[str]:
     if re.match(r"\d{4}-\d\d-\d\d", cell):
         return ["ISO8601"]
-    if not re.search(r"\d\W.*\d\d", cell):
+    if not re.search(r"\d\W.*\d\d", cell) or re.fullmatch(r"(\d\.\d+|\d+\.\d)\.\d\d", cell):  # or a version, 1.2.10
         return []
     forms = []
     for calendar, clock in product(_CALENDARS, _CLOCKS):

@@ -1,17 +1,20 @@
 """CSV and its relatives, through pyarrow."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from wherediff.checks import InputError
 from wherediff.readers import cells as cell_types
+from wherediff.readers.arrow import embeddings
 from wherediff.readers.cells import Cells
 from wherediff.readers.layout import Layout
 from wherediff.readers.options import Options
 from wherediff.readers.parsing import first_cells, parse
 from wherediff.readers.table import Table, tidy_name
+from wherediff.readers.vectors import Unusable
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 
@@ -78,8 +81,8 @@ def read_delimited(layout: Layout, options: Options) -> Table:
             columns[name] = strings[name].words((), verbatim=True)
         else:
             try:
-                columns[name] = _dates_or_words(strings[name], gaps, notes)
-            except cell_types.AmbiguousDates as reason:
+                columns[name] = _not_numbers(strings[name], gaps, notes, where)
+            except (cell_types.AmbiguousDates, Unusable) as reason:
                 left_out[name] = str(reason)
                 del columns[name]
     frame = pd.DataFrame(columns, copy=False)
@@ -87,8 +90,17 @@ def read_delimited(layout: Layout, options: Options) -> Table:
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     for name in _blank_columns(layout, names).intersection(unused):
         del left_out[name]
+    kinds = {name: frame[name].dtype.kind for name in strings if name in frame}
     table = Table(
-        frame, str(path), left_out, tuple(notes), missing_words=frozenset(gaps), verbatim=verbatim, place=layout.place
+        frame,
+        str(path),
+        left_out,
+        tuple(notes),
+        missing_words=frozenset(gaps),
+        verbatim=verbatim,
+        place=layout.place,
+        other_units={name: unit for name in kinds if kinds[name] in "if" and (unit := strings[name].other_unit())},
+        zoned={name: strings[name].words(gaps) for name in kinds if kinds[name] == "M" and strings[name].has_offsets()},
     )
     _refuse_summary_row(table, last_row)
     return table
@@ -102,10 +114,19 @@ def _whole_if_possible(numbers: np.ndarray) -> np.ndarray:
     return numbers.astype(np.int64)
 
 
-def _dates_or_words(cells: Cells, gaps: set[str], notes: list[str]) -> Any:
-    dates = cells.dates()
-    if dates is not None:
+def _not_numbers(cells: Cells, gaps: set[str], notes: list[str], where: Callable[[int], str]) -> Any:
+    if (dates := cells.dates()) is not None:
         return dates
+    if (seconds := cells.durations(where)) is not None:
+        notes.append(
+            f"column {cells.name!r} is in seconds: {cells.first(~cells.gap)[1]} is {seconds[~np.isnan(seconds)][0]:g}"
+        )
+        return seconds
+    if (lists := cells.lists()) is not None:
+        return embeddings(cells.name, lists, ())
+    if cells.is_mostly_numbers() and cells.holds_codes():
+        word = cells.first(~(cells.fits["."] | cells.fits[","] | cells.gap))[1]
+        notes.append(f"column {cells.name!r} is text, since it has codes such as {word[:80]!r}")
     unclear = sorted(word for word in cells.gap_words() if word.lower() not in cell_types.ALSO_CATEGORIES)
     notes += [cell_types.gap_note(word, cells.name, word in gaps) for word in unclear]
     return cells.words(gaps)

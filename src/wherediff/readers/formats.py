@@ -41,7 +41,7 @@ _NOT_TEXT = {
     _ARCHIVE: "is an archive, or a workbook without its suffix; unpack it, or name it .xlsx, .xls or .ods",
     rb"\x80[\x02-\x05]": "is a pickle, which is never loaded because it can run code; save the table as Parquet",
     rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*": "is an image, not a table",
-    rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"': "holds JSON; if it has an object a line, name it .jsonl",
+    rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"': "holds JSON; name it .json or .jsonl",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "holds XML or HTML; save the table in it as CSV",
 }
 #: The options that only some formats have a use for.

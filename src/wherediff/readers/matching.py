@@ -1,7 +1,6 @@
 """Tables of several files, brought to agree in all that is a matter of how they were written."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
@@ -9,17 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wherediff.checks import InputError
-from wherediff.readers.cells import (
-    AMBIGUOUS_DATES,
-    MISSING,
-    AmbiguousDates,
-    Cells,
-    as_code,
-    as_codes,
-    gap_note,
-    looks_numeric,
-)
+from wherediff.readers.cells import AMBIGUOUS_DATES, MISSING, as_code, as_codes, gap_note, looks_numeric
 from wherediff.readers.columns import name_key, shared_names, spelling_notes
+from wherediff.readers.spellings import alike
 from wherediff.readers.table import Table, listed, positional_name
 
 if TYPE_CHECKING:
@@ -62,7 +53,9 @@ def match_columns(tables: Iterable[Table]) -> list[Table]:
         name_key(name): why for table in tables for name, why in table.left_out.items() if AMBIGUOUS_DATES in why
     }
     tables = [_renamed(_with_gaps(table, gaps), names, undated) for table, names in zip(tables, maps, strict=True)]
-    notes = []
+    tables = _spelt_alike(tables)
+    doubtful = dict.fromkeys(name for table in tables for name in table.other_units)
+    notes = [note for name in doubtful for note in _one_unit(name, tables)]
     worded = (name for table in tables for name, dtype in table.frame.dtypes.items() if dtype.kind == "O")
     for name in dict.fromkeys(worded):
         holders = [table for table in tables if name in table.frame]
@@ -154,6 +147,8 @@ def _renamed(table: Table, names: dict[str, str], undated: dict[str, str]) -> Ta
         frame=frame.drop(columns=dates),
         left_out=table.left_out | {name: undated[name_key(name)] for name in dates},
         verbatim=frozenset(names.get(name, name) for name in table.verbatim),
+        other_units={names[name]: unit for name, unit in table.other_units.items()},
+        zoned={names[name]: text for name, text in table.zoned.items()},
     )
 
 
@@ -170,10 +165,6 @@ def _unify_values(name: str, tables: list[Table]) -> None:
             table.frame[name] = column.map(as_code, na_action="ignore")
         elif kind == "text" and "numbers" in kinds:
             table.frame[name] = _as_numbers(column, table, insist=False)
-        elif kind == "text" and "dates" in kinds:
-            with suppress(AmbiguousDates):
-                if (dates := _cells(column).dates()) is not None:
-                    table.frame[name] = dates
     if declared:
         _share_categories(name, [table.frame for table in tables if _kind(table.frame[name]) == "text"], declared)
 
@@ -190,10 +181,37 @@ def _share_categories(name: str, frames: list[pd.DataFrame], declared: list[pd.S
         frame[name] = pd.Categorical(frame[name].astype(object), levels, ordered=ordered)
 
 
-def _cells(column: pd.Series) -> Cells:
-    import pyarrow as pa
+def _spelt_alike(tables: list[Table]) -> list[Table]:
+    """Unify the columns that some table holds as text or as times. Those asked for as text stay as they are written."""
+    kept = frozenset().union(*(table.verbatim for table in tables))
+    worded = {name for table in tables for name, dtype in table.frame.dtypes.items() if dtype.kind not in "iuf"} - kept
+    frames = alike([table.frame[[name for name in table.frame if name in worded]] for table in tables])
+    for table, frame in zip(tables, frames, strict=True):
+        for name, column in frame.items():
+            table.frame[name] = column
+    return tables
 
-    return Cells(str(column.name), pa.chunked_array([pa.array(column.astype("string"))]), ())
+
+def _one_unit(name: str, tables: list[Table]) -> list[str]:
+    """Bring 5% and 0.05, or 5:02 and 302 seconds, to the first table's unit, if that is how the numbers differ."""
+    import pandas as pd
+
+    def typical(chosen: list[Table]) -> float:
+        sizes = pd.concat([table.frame[name] for table in chosen]).abs()
+        return float(np.log(sizes[(sizes > 0) & np.isfinite(sizes)]).median())
+
+    holders = [table for table in tables if name in table.frame and _kind(table.frame[name]) == "numbers"]
+    unsure, sure = ([table for table in holders if (name in table.other_units) is side] for side in (True, False))
+    if not (unsure and sure):
+        return []
+    unit = unsure[0].other_units[name]
+    if not typical(unsure) - typical(sure) > np.log(unit) / 2:
+        return []
+    changed, factor = (unsure, 1 / unit) if holders[0] in sure else (sure, unit)
+    for table in changed:
+        table.frame[name] = (table.frame[name] * factor).map("{:.15g}".format).astype(float)
+    meant = "5% is the same as 0.05" if unit == 100 else "5:02 is five minutes and two seconds"
+    return [f"in column {name!r}, {meant}, so {changed[0].source} is multiplied by {factor:.3g}"]
 
 
 def _as_numbers(column: pd.Series, table: Table, *, insist: bool) -> pd.Series:

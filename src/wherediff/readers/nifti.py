@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,12 +148,32 @@ def read_volume(path: StrPath) -> tuple[np.ndarray, np.ndarray]:
         return _values(image), image.affine
 
 
-def write_volume(path: StrPath, values: np.ndarray, affine: np.ndarray) -> None:
-    """Write a NIfTI file of float32 values, whole or not at all."""
+def space_of(path: StrPath) -> dict[str, Any]:
+    """Return what a viewer needs from a header, beside the voxel-to-world matrix, to lay other volumes over it."""
+    with _opened(path) as image:
+        header = image.header
+        codes = {name: int(header[name]) for name in ("qform_code", "sform_code")}
+        qform = header.get_qform() if codes["qform_code"] else image.affine
+        return {**codes, "qform": qform.ravel().tolist(), "unit": int(header["xyzt_units"]) % 8}
+
+
+def write_volume(
+    path: StrPath, values: np.ndarray, affine: np.ndarray, space: Mapping[str, Any] | None = None, step: int = 1
+) -> None:
+    """Write a NIfTI file of float32 values, whole or not at all.
+
+    It has a value for every `step` voxels of the volume that `affine` and `space`, from `space_of`, describe.
+    """
     from nibabel import Nifti1Image
 
+    stride = [step, step, step, 1]
+    image = Nifti1Image(values.astype(np.float32, copy=False), affine * stride)
+    if space:
+        image.set_qform(np.reshape(space["qform"], (4, 4)) * stride, space["qform_code"])
+        image.set_sform(affine * stride, space["sform_code"])
+        image.header["xyzt_units"] = space["unit"]
     with replacing(path) as scratch:
-        Nifti1Image(values.astype(np.float32, copy=False), affine).to_filename(scratch)
+        image.to_filename(scratch)
 
 
 @contextmanager

@@ -58,7 +58,9 @@ class Options:
 
     def named(self, names: Iterable[str]) -> frozenset[str]:
         """Return the columns that were asked for by name."""
-        return _found(names, self.use or ())
+        names = list(names)
+        parents = (typed.rpartition(".")[0] for typed in self.use or () if "." in typed and not find_name(names, typed))
+        return _found(names, [*(self.use or ()), *parents])  # a map's keys show only once its rows are read
 
 
 def _found(names: Iterable[str], typed: Iterable[str]) -> frozenset[str]:

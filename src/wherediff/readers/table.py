@@ -41,6 +41,10 @@ class Table:
         The transform of an FCS file. Tables can be compared only if theirs agree.
     cofactors : dict
         The cofactor of each column that became its arcsinh.
+    other_units : dict
+        For each column that could also be meant in a larger unit, as 5% could be 0.05, how many of its own make one.
+    zoned : dict
+        The text of each column of times that `frame` has in UTC, though they were written with another offset.
     missing_words : frozenset of str
         Words that mark a gap in this file's number columns, and so in its text columns too.
     verbatim : frozenset of str
@@ -58,6 +62,8 @@ class Table:
     verbatim: frozenset[str] = frozenset()
     place: Callable[[int], str] = field(default=row_number, repr=False)
     cofactors: dict[str, float] = field(default_factory=dict)
+    other_units: dict[str, float] = field(default_factory=dict)
+    zoned: dict[str, pd.Series] = field(default_factory=dict, repr=False)
 
     @property
     def scale(self) -> dict[str, Any]:

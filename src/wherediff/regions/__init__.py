@@ -157,13 +157,9 @@ def _rule_columns(
     queries = np.full(len(rules), "", object)
     level, tested = table.given_outcome, table.positions[design.rows]
     counts, fidelity = np.zeros((2, len(rules)), int), np.full((2, len(rules)), np.nan)
-    # A query selects the same rows among categories as among text, and many times faster.
-    words = {feature.column for feature in space.transform.features if feature.kind == "category"}
-    named = words.intersection(name for rule in rules for name in rule.columns)
-    given = table.given.astype({name: "category" for name in named if table.given[name].dtype == "str"})
     for number, (region, rule) in enumerate(zip(found, rules, strict=True)):
         if rule.conditions:
-            queries[number], rows = applied(rule, given)
+            queries[number], rows = applied(rule, space.transform, table.with_covariates, table.given, table.positions)
             # The query also selects rows that were not tested. Each counts for the side that its level is on.
             is_y = np.bincount(level[tested], design.outcome.sides(region.contrast) - 0.5, level.max() + 1) > 0
             chosen = level[rows]

@@ -42,7 +42,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
 #: The settings that a page tells in other ways, or that only steer its wording.
 _UNLISTED = {
     *("names", "inputs", "sides", "dependence", "crowding", "precision"),
-    *("cofactors", "treatment", "notes", "noun", "annotated"),
+    *("cofactors", "treatment", "notes", "noun", "annotated", "space"),
 }
 
 

@@ -177,5 +177,6 @@ class Located(Tested):
 
 def as_compared(rows: Any, atlas: Atlas, settings: dict[str, Any]) -> pd.DataFrame:
     """Return new rows with the columns, types and precision that a comparison used."""
-    kinds = {feature.column: feature.kind for feature in atlas.transform.features}
+    kinds: dict[str, str] = {feature.column: feature.kind for feature in atlas.transform.features}
+    kinds |= {each.column: "truth" for each in atlas.transform.features if set(each.levels) == {"False", "True"}}
     return conformed(rows, atlas.input_columns, kinds, settings.get("precision", {}))

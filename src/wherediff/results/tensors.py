@@ -112,11 +112,11 @@ class TensorComparison(Tested):
         columns = {"region": self.region, "pvalue": self.pvalues}
         for kernel, test in self.tests.items():
             columns |= {f"{kernel}_witness": test.witness, f"{kernel}_pvalue": test.pvalues}
-        coarse = self.affine * [*[self.settings["step"]] * 3, 1]
+        grid = {"affine": self.affine, "space": self.settings.get("space"), "step": self.settings["step"]}
         return {
             "references.csv": partial(positions(self.references, self.affine).assign(**columns).to_csv, index=False),
             **{
-                f"{name}.nii.gz": partial(write_volume, values=self.on_grid(values), affine=coarse)
+                f"{name}.nii.gz": partial(write_volume, values=self.on_grid(values), **grid)
                 for name, values in columns.items()
             },
         }

@@ -56,7 +56,7 @@ class Table:
     described
         The columns that only describe rows, as the user gave them.
     given
-        The columns of `rows` and `covariates` as the user gave them, for all the input's rows.
+        The tables as the user gave them, or a cohort's drawn rows.
     subject, subject_sizes
         In a cohort, whose each row is, and how many rows each subject has in all. A subject's rows lie together, in
         random order.
@@ -86,7 +86,7 @@ class Table:
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     times: pd.DataFrame = field(default_factory=pd.DataFrame)
     described: pd.DataFrame = field(default_factory=pd.DataFrame)
-    given: pd.DataFrame = field(default_factory=pd.DataFrame)
+    given: Sequence[pd.DataFrame] = ()
     subject: np.ndarray | None = None
     subject_sizes: np.ndarray | None = None
     embeddings: dict[str, list[str]] = field(default_factory=dict)
@@ -162,7 +162,7 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
         identifiers=identifiers,
         times=times,
         described=stack[roles.named("describe")],
-        given=whole[[*(name for name in compared if name in rows or name in embeddings), *adjust]],
+        given=inputs.given,
         embeddings=embeddings,
         options=roles.as_settings() | {key: value for key, value in found.items() if value},
     )

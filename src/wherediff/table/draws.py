@@ -78,7 +78,7 @@ def drawn_table(subjects: Subjects, groups: pd.Series, seed: int, names: Sequenc
         list(names),
         pd.DataFrame({"sample": outcome, "subject": np.array(subjects.ids, object)[subject], "row": row}),
         described=described,
-        given=given[[name for name in given if name in rows or name in embeddings]],
+        given=[given],
         subject=subject,
         subject_sizes=np.array(sizes),
         embeddings={name: own for name, own in embeddings.items() if own[0] in rows},

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from wherediff import readers
 from wherediff.checks import MAX_VALUES, InputError
+from wherediff.readers.spellings import alike, as_truths, holds_containers, retyped
 from wherediff.table.precision import at_precision
 from wherediff.table.times import as_times, look_like_dates
 
@@ -75,7 +75,7 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if len(tables) == 1:
         return tables[0].reset_index(drop=True)
     declared = {name for table in tables for name, dtype in table.dtypes.items() if dtype == "category"}
-    rows = pd.concat(tables, ignore_index=True)
+    rows = pd.concat(alike(tables), ignore_index=True)
     return rows.astype(dict.fromkeys(declared, "category")) if declared else rows
 
 
@@ -96,13 +96,13 @@ def normalised(table: pd.DataFrame, categories: Collection[str] = ()) -> pd.Data
 def unpacked(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """Give each part of a column of lists a column of its own, and return their names too."""
     embeddings, pieces = {}, []
-    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and _holds_lists(table[name])]:
+    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and holds_containers(table[name])]:
         filled = table[name].notna().to_numpy()
         try:
-            vectors = np.array(table[name][filled].tolist(), np.float64)
+            vectors = np.array(table[name][filled].tolist(), np.float64).reshape(filled.sum(), -1)
         except TypeError, ValueError:
-            vectors = np.empty(0)
-        if vectors.ndim != 2 or not 0 < vectors.shape[1] <= MAX_COLUMNS:
+            vectors = np.empty((0, 0))
+        if not 0 < vectors.shape[1] <= MAX_COLUMNS:
             raise InputError(
                 f"column {name!r} holds lists that are not of numbers and of one length up to {MAX_COLUMNS:,}; "
                 "give it to the exclude option"
@@ -120,21 +120,22 @@ def unpacked(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
 def conformed(
     rows: Any, input_columns: Sequence[str], kinds: Mapping[str, str], precision: Mapping[str, Sequence[int]]
 ) -> pd.DataFrame:
-    """Bring new rows to the form of a Table's. `kinds` calls each column a "number", "time" or "category"."""
+    """Bring new rows to the form of a Table's. `kinds` calls each column a "number", "time", "category" or "truth"."""
     table = as_table(rows, "the new rows", input_columns)
     wanted = [name for name in table.columns if name in kinds or f"{name}[0]" in kinds]
     have = set(wanted)
     if absent := [name for name in kinds if name != NO_COLUMN and not {name, name.rpartition("[")[0]} & have]:
         raise InputError(f"the rows lack the columns {absent}, which the comparison used")
     table = unpacked(table[wanted])[0]
-    table = normalised(table, [name for name, kind in kinds.items() if kind == "category"])
+    table = table.assign(**{name: as_truths(table[name]) for name, kind in kinds.items() if kind == "truth"})
+    table = normalised(table, [name for name, kind in kinds.items() if kind in ("category", "truth")])
     floats = set(table.select_dtypes("float"))
     for name, kind in kinds.items():
         if kind == "number" and name in floats:
             continue
         if name == NO_COLUMN:
             table[name] = 0.0
-        elif name in table and kind != "category" and table[name].isna().all():
+        elif name in table and kind in ("number", "time") and table[name].isna().all():
             table[name] = pd.Series(np.nan, table.index, "datetime64[us]" if kind == "time" else np.float64)
         elif name in table and kind == "time":
             if (times := as_times(table[name])) is None:
@@ -144,54 +145,30 @@ def conformed(
 
 
 def kind_of(column: pd.Series) -> str | None:
-    """Say what a user's column holds, from some of its values, or None if it is empty."""
-    if column.dtype.kind in "iufb":
+    """Say what a user's column holds, from some of its values, or None if they do not tell."""
+    if column.dtype.kind in "iufm":
         return "numbers" if column.notna().any() else None
     spaced = column.dropna()
     spaced = spaced.iloc[:: len(spaced) // 1000 + 1].reset_index(drop=True)
     if spaced.empty:
         return None
-    if _holds_lists(spaced):
-        return f"lists of {len(spaced[0])}"
-    if spaced.dtype.kind == "m" or types.infer_dtype(spaced) in ("timedelta", "boolean"):
-        return "numbers"
+    if holds_containers(spaced):
+        return f"lists of {np.size(np.array(spaced[0], object))}"
     text = categorical(spaced)
     if look_like_dates(text.cat.categories) or isinstance(spaced.dtype, pd.PeriodDtype):
         return "dates"
-    numerals = pd.to_numeric(text.cat.categories, errors="coerce").notna() | text.cat.categories.isin(["True", "False"])
-    return "numbers" if numerals[text.cat.codes].mean() >= 0.8 else "text"
+    share = pd.to_numeric(text.astype(object), errors="coerce").notna().mean()
+    if share == 1 or (share < 0.5 and retyped(spaced).dtype.kind == "f"):
+        return "numbers"
+    return "text" if share < 0.5 else None  # numerals with some words go with either
 
 
 def typed(column: pd.Series) -> pd.Series:
     """Normalise one column."""
-    if column.dtype == "category":
-        return categorical(column)
-    column = column.infer_objects()
-    if types.is_complex_dtype(column):
-        raise InputError(f"column {column.name!r} holds complex numbers; give the real and imaginary parts as columns")
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    if types.is_datetime64_any_dtype(column) or types.infer_dtype(column) in ("date", "datetime"):
+    column = retyped(column)
+    if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True).dt.tz_localize(None).astype("datetime64[us]")
-    if types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds()
-    if types.is_numeric_dtype(column) and not types.is_bool_dtype(column):
-        numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        return pd.Series(np.where(np.isinf(numbers), np.nan, numbers), name=column.name, copy=False)
-
-    text = categorical(column)
-    levels = text.cat.categories
-    codes = text.cat.codes.to_numpy()
-    sample = codes[codes >= 0][:: max(1, len(codes) // 1000)]
-    if not len(sample) or pd.to_numeric(levels[sample], errors="coerce").notna().mean() < 0.8:
-        return text
-    numbers = pd.to_numeric(levels, errors="coerce")
-    if numbers.hasnans:
-        raise InputError(
-            f"column {column.name!r} holds numbers and also the text {levels[numbers.isna()][0]!r}; "
-            "replace that with NaN, or make the column a pandas Categorical if its numbers are codes"
-        )
-    return typed(pd.Series(np.append(numbers, np.nan)[codes], name=column.name))
+    return column.mask(np.isinf(column)) if column.dtype == np.float64 else categorical(column)
 
 
 def categorical(column: pd.Series) -> pd.Series:
@@ -212,16 +189,11 @@ def numerals(text: pd.Series) -> pd.Series:
 
 def spelt(value: object) -> str:
     """Spell alike what different programs write differently: 1 and 1.0, True and TRUE."""
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     text = f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
     if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
         return whole[1]
     return text.capitalize() if text.lower() in ("true", "false") else text
-
-
-def _holds_lists(column: pd.Series) -> bool:
-    if column.dtype in ("str", "category"):
-        return False
-    filled = column.notna().to_numpy()
-    return bool(filled.any()) and isinstance(column.iloc[filled.argmax()], list | tuple | np.ndarray)

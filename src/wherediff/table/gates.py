@@ -10,8 +10,9 @@ import pandas as pd
 
 from wherediff.checks import InputError
 from wherediff.readers.columns import find_name
+from wherediff.readers.spellings import number_of, retyped
 from wherediff.readers.table import listed
-from wherediff.table.frames import categorical, numerals, spelt
+from wherediff.table.frames import categorical, spelt
 from wherediff.table.times import as_times
 
 _OPERATORS = {
@@ -49,7 +50,7 @@ class Gate(NamedTuple):
 
         If these are `all_rows`, a category that none has is refused as a typo. One subject's rows may lack it.
         """
-        if values.dtype.kind not in "iufM":
+        if values.dtype.kind not in "iuf":
             values = _comparable(values, self)
         try:
             return (_OPERATORS[self.sign](values, self._bound(values, all_rows)) & values.notna()).to_numpy(bool)
@@ -60,7 +61,7 @@ class Gate(NamedTuple):
         if values.dtype.kind == "M":
             return pd.Timestamp(self.value, tz=values.dt.tz)
         if values.dtype.kind in "iuf":
-            return float(self.value)
+            return number_of(self.value)
         if self.sign[0] in "<>":
             raise ValueError("the column holds categories, so use == or !=")
         if all_rows and not (values == spelt(self.value)).any():
@@ -70,10 +71,12 @@ class Gate(NamedTuple):
 
 def _comparable(values: pd.Series, gate: Gate) -> pd.Series:
     """Return text as categories or, for < and >, as the numbers or dates that it spells."""
-    text = categorical(values)
+    if values.dtype.kind in "mM":
+        return retyped(values)
     if gate.sign[0] not in "<>":
-        return text
-    return numerals(text) if (times := as_times(text)) is None else times
+        return categorical(values)
+    times = as_times(categorical(values))
+    return retyped(values.astype(object)) if times is None else times
 
 
 def ungated(names: Iterable[str], gates: Iterable[Gate]) -> list[str]:

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError, as_sample_names
+from wherediff.readers.spellings import alike
+from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.changes import Change
 from wherediff.table.frames import as_table, categorical, is_named, kind_of
 from wherediff.table.roles import Roles
@@ -15,7 +17,8 @@ from wherediff.table.roles import Roles
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    tables: list[pd.DataFrame]
+    given: list[pd.DataFrame]
+    tables: list[pd.DataFrame]  # the same, with one type for each column that was only spelt in two ways
     names: list[str]
     roles: Roles
     named: bool  # whether the columns have names of their own
@@ -38,7 +41,7 @@ class Inputs:
                 raise InputError(f"names has {len(names)} names for 2 tables")
             tables = _pair(x, y, names)
         named = is_named(x) or is_named(y)
-        return cls(tables, names, roles.matched([table.columns for table in tables], names), named)
+        return cls(tables, alike(tables), names, roles.matched([table.columns for table in tables], names), named)
 
     @property
     def panels(self) -> list[pd.Index]:
@@ -60,6 +63,7 @@ class Inputs:
     def comparable(self, positions: np.ndarray) -> tuple[list[str], list[Change]]:
         """Return the columns to compare that the tables hold alike at these rows, and how the others changed."""
         shared = self.roles.compared(self.shared)
+        refuse_uneven({name: why for name, why in self.unreadable.items() if name in shared})
         if len(self.tables) == 1:
             return shared, []
         (x, y), (first, second) = self.tables, self.names

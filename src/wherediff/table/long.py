@@ -11,7 +11,7 @@ import pandas as pd
 
 from wherediff import readers
 from wherediff.checks import InputError
-from wherediff.readers.annotated import Annotated, is_annotated, read_annotated
+from wherediff.readers.annotated import RAW, Annotated, is_annotated, read_annotated
 from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.options import NOT_CHOSEN
 from wherediff.readers.table import listed
@@ -67,7 +67,8 @@ class LongTable:
             return _annotated(read_annotated(data), use)
         if not isinstance(data, str | os.PathLike):
             frame = as_table(data, "the table")
-            return cls(frame, data.index if isinstance(data, pd.DataFrame) else frame.index)._using(use)
+            index = data.index if isinstance(data, pd.DataFrame) else frame.index
+            return cls(frame, index, left_out=frame.attrs.get("left_out", {}))._using(use)
         codes = as_names((reading := dict(reading or {})).get("text"))
         reading["text"] = [*codes, *labels]
         table = readers.read_table(data, **reading)
@@ -114,13 +115,12 @@ class LongTable:
 
 
 def _annotated(data: Annotated, use: str | None) -> LongTable:
-    wide = len(data.var_names) > NARROW
     use = use or (PCA if PCA in data.embeddings else "X")
     if use not in data.matrices:
         raise InputError(f"use must be one of {listed(data.matrices)} of {data.source}, not {use!r}")
-    if use not in data.embeddings and wide:
+    if use not in data.embeddings and len(data.genes(use)) > NARROW:
         raise InputError(
-            f"{use} of {data.source} has {len(data.var_names):,} columns, and at most {NARROW} are searched directly. "
+            f"{use} of {data.source} has {len(data.genes(use)):,} columns, and at most {NARROW} are searched directly. "
             f"Add principal components as {PCA}, with scanpy.pp.pca, or give use one of its obsm: "
             f"{listed(data.embeddings) or 'it has none'}"
         )
@@ -133,7 +133,7 @@ def _annotated(data: Annotated, use: str | None) -> LongTable:
     table = LongTable(frame, data.obs.index, annotated=True, settings={"use": use, "annotated": True})
     matrix = data.matrices[use]()
     if use not in data.embeddings:
-        return replace(table, searched=Markers.of(matrix, data.var_names))
+        return replace(table, searched=Markers.of(matrix, data.genes(use)))
 
     if np.ndim(matrix) != 2 or np.shape(matrix)[1] > NARROW:
         raise InputError(f"{use} of {data.source} must have 1 to {NARROW} columns, but its shape is {np.shape(matrix)}")
@@ -141,12 +141,12 @@ def _annotated(data: Annotated, use: str | None) -> LongTable:
     if searched.matrix.dtype.kind not in "iuf":
         raise InputError(f"{use} of {data.source} must hold numbers only")
     table = replace(table, searched=searched, embedding=use)
-    if "X" not in data.matrices or not data.var_names:
+    source = RAW if data.raw_names else "X"  # as in scanpy, since X is then mostly scaled, and of few genes
+    if source not in data.matrices or not data.genes(source):
         return table
-    markers = Markers.of(data.matrices["X"](), data.var_names)
-    if not (wide and markers.holds_counts):
-        return replace(table, markers=markers)
-    note = (
-        f"X holds counts, so genes are given as log(1 + counts per {LIBRARY_SIZE:,}), of a cell or of a sample's mean"
-    )
-    return replace(table, markers=markers.normalised(), notes=(note,))
+    markers = Markers.of(data.matrices[source](), data.genes(source))
+    notes = ["genes are taken from raw, not from X"] if source == RAW else []
+    if len(markers.names) > NARROW and markers.holds_counts:
+        markers, scale = markers.normalised(), f"log(1 + counts per {LIBRARY_SIZE:,})"
+        notes.append(f"{source} holds counts, so genes are given as {scale}, of a cell or of a sample's mean")
+    return replace(table, markers=markers, notes=tuple(notes))

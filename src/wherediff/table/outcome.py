@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.checks import InputError, as_choice, as_sample_names
+from wherediff.readers.spellings import wall_clock
 from wherediff.readers.table import listed
 from wherediff.table.frames import categorical, spelt, typed
 from wherediff.table.left_out import LeftOut
@@ -103,8 +104,7 @@ def _number(group: pd.Series) -> pd.Series:
 
 def _windows(group: pd.Series, every: str) -> pd.Series:
     """Return each row's window of time, in the column's own time zone."""
-    local = group.dt.tz_localize(None) if isinstance(group.dtype, pd.DatetimeTZDtype) else group
-    times = as_times(typed(local))
+    times = as_times(typed(wall_clock(group)))
     if times is None:
         raise InputError(
             f"the every option needs times, but column {group.name!r} holds {listed(group.dropna().unique()[:3])}. "

@@ -12,6 +12,7 @@ from wherediff.checks import InputError
 from wherediff.readers import find_column
 from wherediff.readers.columns import find_name
 from wherediff.readers.table import listed
+from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.frames import categorical, typed
 from wherediff.table.left_out import LeftOut
 from wherediff.table.long import LongTable
@@ -166,6 +167,7 @@ def _subjects(
     offered = matrix.names if matrix else [] if table.annotated else [name for name in frame if name not in design]
     known = dict.fromkeys([*offered, *frame, *table.left_out])
     unused = {find_column(known, name): "excluded" for name in roles.named("exclude")}
+    refuse_uneven({name: why for name, why in table.left_out.items() if name not in unused and not roles.columns})
     named = [find_column(offered, name) for name in roles.named("columns")]
     chosen = [name for name in named or offered if name not in unused and (matrix or named or name not in beside)]
 

@@ -14,6 +14,7 @@ from wherediff import readers
 from wherediff.checks import InputError
 from wherediff.readers.columns import find_name
 from wherediff.readers.options import NOT_CHOSEN
+from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.frames import as_table, is_named
 from wherediff.table.gates import Gate, parse_gates, ungated
 from wherediff.table.left_out import LeftOut
@@ -143,7 +144,9 @@ class Subjects:
 
     def _read(self, path: Any) -> readers.Table:
         text = [*as_names(self.reading.get("text")), *as_names(self.within)]
-        return readers.read_table(path, **{"use": self._used, "skip": self._unused, **self.reading, "text": text})
+        table = readers.read_table(path, **{"use": self._used, "skip": self._unused, **self.reading, "text": text})
+        refuse_uneven(table.left_out)
+        return table
 
     def _only(self, *options: str) -> dict[str, Any]:
         return {name: self.reading[name] for name in options if name in self.reading}

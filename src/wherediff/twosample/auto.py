@@ -26,7 +26,8 @@ def test(
             raise InputError(
                 f"column {unlike[0][0]!r} is {unlike[0][2]}. Drop it, or use `compare`, which reports such changes"
             )
-        table = table_of(x, y, columns=[*table.given.columns, *changes["column"]], blocks=blocks, strata=strata)
+        compared = [name for name in table.input_columns if name in table.rows or name in table.embeddings]
+        table = table_of(x, y, columns=[*compared, *changes["column"]], blocks=blocks, strata=strata)
     _, found = examine(table, design_of(table, settings), settings)
     return TwoSampleResult(
         "auto",
