@@ -19,6 +19,7 @@ ROWS, SERIES, SUBJECTS = (
     runpy.run_path(Path(__file__).parents[1] / f"tests/design/test_{name}.py")
     for name in ("row_designs", "dependence", "subject_designs")
 )
+FLIPS = runpy.run_path(Path(__file__).parents[1] / "tests/design/test_flips.py")
 
 
 def show(name, pvalue_at):
@@ -60,6 +61,9 @@ def controls(path, group, level):
 
 for case in ROWS["METHODS"]:
     show(f"rows: {case.__name__}", lambda seed, case=case: ROWS["run"](case, seed, 0, 99)[1])
+for name, case in FLIPS["CASES"].items():
+    kind = "weights" if name in FLIPS["WEIGHTS"] else "covariates"
+    show(f"{kind}: {name}", lambda seed, case=case: FLIPS["pvalue"](case, seed, 0, 99))
 for case in SERIES["DEPENDENT"]:
     show(f"dependent rows: {case.__name__}", lambda seed, case=case: dependent(case, seed))
 for case in [*SUBJECTS["METHODS"], four_older_cases]:

@@ -1,28 +1,13 @@
 """Covariates as the columns of a regression, and the check that they leave something to compare."""
 
-import itertools
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from wherediff.checks import InputError
 from wherediff.design.outcome import Outcome
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 #: The most levels of a covariate that a regression takes.
 MAX_LEVELS = 1000
-_MOST_KNOTS = 24
-#: Beyond its linear terms, a regression starts with at most one term for this many rows.
-_ROWS_A_TERM = 25
-_MOST_PRODUCTS = 120
-#: Where the data call for finer splines, they have at most this many knots in all, with this many rows to each.
-_MOST_FINE_KNOTS, _ROWS_A_FINE_KNOT = 256, 10
-#: The chance of taking noise for a call for more knots.
-_FALSE_DETAIL = 0.01
 
 
 def linear_terms(covariates: pd.DataFrame) -> list[np.ndarray]:
@@ -42,67 +27,6 @@ def linear_terms(covariates: pd.DataFrame) -> list[np.ndarray]:
                 )
             terms.append(np.equal.outer(codes, np.arange(1, len(levels))).astype(float))
     return terms
-
-
-def flexible_terms(covariates: pd.DataFrame, cases: int, responses: np.ndarray | None = None) -> np.ndarray:
-    """Return (n, terms): the linear terms, a quadratic spline in each number, and products of pairs of covariates.
-
-    A spline gets more knots if any of the (n, m) `responses` varies with its number in finer detail.
-    """
-    linear, budget = linear_terms(covariates), cases // _ROWS_A_TERM
-    is_number = [dtype.kind in "fM" for dtype in covariates.dtypes]
-    # Beyond the tails the curves go on as straight lines, so that no outlier has a term to itself.
-    tamed = [
-        terms[:, :1].clip(*np.quantile(terms[:, 0], [0.002, 0.998])) if number else terms
-        for terms, number in zip(linear, is_number, strict=True)
-    ]
-    numbers = [terms for terms, number in zip(tamed, is_number, strict=True) if number]
-    knots = int(np.clip(budget // 2 // max(1, len(numbers)) - 1, 0, min(cases**0.4, _MOST_KNOTS)))
-    most = min(_MOST_FINE_KNOTS, cases // _ROWS_A_FINE_KNOT) // max(1, len(numbers))
-    splines = [
-        _spline(number, knots if responses is None else _knots_needed(number, responses, knots, most)).toarray()
-        for number in map(np.ravel, numbers)
-    ]
-    products = (
-        (one * other)[:, None]
-        for first, second in sorted(itertools.combinations(tamed, 2), key=lambda pair: pair[0].size * pair[1].size)
-        for one, other in itertools.product(first.T, second.T)
-    )
-    return np.hstack([*linear, *splines, *itertools.islice(products, min(budget // 2, _MOST_PRODUCTS))])
-
-
-def _spline(number: np.ndarray, knots: int) -> csr_array:
-    """Return the quadratic B-splines of a number, with inner knots at its quantiles."""
-    from scipy.interpolate import BSpline
-
-    edges = np.unique(np.quantile(number, np.linspace(0, 1, knots + 2)))
-    edges = edges if len(edges) > 1 else edges + np.arange(2)
-    return BSpline.design_matrix(number, np.pad(edges, 2, "edge"), 2)
-
-
-def _knots_needed(number: np.ndarray, responses: np.ndarray, fewest: int, most: int) -> int:
-    """Double the knots up to `most`, and return one doubling more than the last that clearly explained a response.
-
-    The spare doubling takes in detail that is too faint to show, and yet could bias a test.
-    """
-    totals, needed, knots = np.square(responses).sum(axis=0, dtype=float).clip(1e-9), fewest, fewest
-    rank, explained = _explained(_spline(number, knots), responses)
-    while (knots := 2 * knots + 1) <= most:
-        finer_rank, finer = _explained(_spline(number, knots), responses)
-        if finer_rank <= rank:
-            break
-        noise = (totals - finer).clip(1e-6 * totals) / (len(number) - finer_rank)
-        if chdtrc(finer_rank - rank, np.max((finer - explained) / noise)) * len(totals) < _FALSE_DETAIL:
-            needed = min(2 * knots + 1, most)
-        rank, explained = finer_rank, finer
-    return needed
-
-
-def _explained(spline: csr_array, responses: np.ndarray) -> tuple[int, np.ndarray]:
-    """Return the spline's rank, and the sum of squares that it explains of each response."""
-    sums = spline.T @ responses
-    slopes, _, rank, _ = np.linalg.lstsq((spline.T @ spline).toarray(), sums, 1e-10)
-    return int(rank), np.einsum("km,km->m", slopes, sums)
 
 
 def orthonormal(terms: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Sign flips of residuals (the wild bootstrap), for rows whose outcome cannot simply be permuted.
 
-A row's contrast is its weight times its outcome less what the covariates predict. A null copy flips its sign, a block
-at a time. Every copy is then made orthogonal to the covariates' terms, which equals taking the covariates out of every
-feature. So a false alarm needs both the outcome's and the feature's regression to be wrong.
+A row's contrast is its weight times its outcome less what the covariates predict. In a null copy it keeps that residual
+or flips to one of the other sign, which it might have had. Every copy is then made orthogonal to the covariates'
+terms, which equals taking them out of every feature. So a false alarm needs both regressions to be wrong.
 """
 
 from functools import reduce
@@ -10,29 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
-from wherediff.design.covariates import confounded, flexible_terms, orthonormal
+from wherediff.design.covariates import confounded, linear_terms, orthonormal
 from wherediff.design.matrix import ContrastMatrix
+from wherediff.design.outcome import Outcome
 from wherediff.design.series import prewhitened
+from wherediff.design.sieve import block_squares, extended, ranks_of
+from wherediff.design.values import Contrast
 from wherediff.runtime import pieces
 
-#: By chance a neighbourhood may hold none of the heavily weighted rows, and flips would then understate its variance.
-#: So the variance of this many such rows is added.
-_UNSEEN_ROWS = 3
-_LONG_TAIL = 10
-#: A step in the outcome's regression is kept if it explains this many times the variance of one residual.
-_CLEAR_STEP = 12
-_NEWTON_STEPS = 30
+#: Units that are alike are found by this many trees, each grown on about this many values.
+_TREES, _VALUES_A_TREE = 32, 1_000_000
 _ROWS_AT_ONCE = 4096
 
 
 class Flips(NamedTuple):
-    """(rows, count) signs. With two kinds of blocks a row has the sum of two, so it varies with both of its own."""
+    """How to draw the null copies. With two kinds of blocks a row has the sum of two signs."""
 
-    signs: np.ndarray
+    signs: np.ndarray | None  # (rows, count) if the blocks cross, or follow one another
     block: np.ndarray | None  # of the kind that has the fewest
-    units: int
+    copies: int
+    generator: np.random.Generator
 
     @classmethod
     def of(cls, kinds: list[tuple[np.ndarray, float]], n: int, count: int, generator: np.random.Generator) -> Flips:
@@ -47,104 +45,116 @@ class Flips(NamedTuple):
             return (filtered / (1 - correlation * (units - 1) / units)).astype(np.float16)
 
         if not kinds:
-            return cls(signs(n), None, n)
+            return cls(None, None, count, generator)
         fewest = min((block for block, _ in kinds), key=np.max)
+        if len(kinds) == 1 and not kinds[0][1]:
+            return cls(None, fewest, count, generator)
         summed = reduce(np.add, (signs(block.max() + 1, correlation)[block] for block, correlation in kinds))
-        return cls(summed, fewest, fewest.max() + 1)
+        return cls(summed, fewest, count, generator)
 
 
-def flipped_contrast(
-    scores: np.ndarray, weights: np.ndarray, covariates: pd.DataFrame, features: np.ndarray, flips: Flips
-) -> tuple[np.ndarray, ContrastMatrix]:
-    """Return each row's weighted residual, and its resamples. `features` say only how fine the splines must be."""
-    n, binary, block = len(scores), bool(np.isin(scores, (0, 1)).all()), flips.block
-    # A covariate that is constant within blocks, such as a user's age, has one case a block, so it bears fewer terms.
-    varying = covariates if block is None else covariates.loc[:, covariates.groupby(block).nunique().max() > 1]
-    cases = n if varying.shape[1] == covariates.shape[1] else flips.units
-    responses = np.column_stack([scores - scores.mean(), features]) if cases == n else None
-    terms = [flexible_terms(covariates, cases, responses)] if covariates.shape[1] else []
-    basis = orthonormal(np.column_stack([np.ones(n), *terms]))
-    fitted, curvature = _regression(basis, scores, weights, binary=binary)
-    if varying.shape[1]:
-        basis = orthonormal(np.hstack([basis, _steps(varying, scores - fitted)]))
-        fitted, curvature = _regression(basis, scores, weights, binary=binary)
-    residuals = weights * (scores - fitted)
-    if np.abs(residuals).sum() < 0.01 * weights @ np.abs(scores - np.average(scores, weights=weights)):
-        raise confounded(list(covariates))
-
-    # `solved @ basis.T @ u` is the part of any contrast u that refitting the regression would take away.
-    weighted = basis * curvature[:, None]
-    solved = weighted @ np.linalg.pinv(basis.T @ weighted, rcond=1e-9, hermitian=True)
-    # Residuals are smaller than the errors that they stand for, by their leverage.
-    errors = (residuals / np.sqrt(1 - _leverage(solved, basis, residuals, block).clip(0, 0.75))).astype(np.float32)
-    # Skewed weights make most samples understate their variance, since the heaviest rows are seldom drawn. So the null
-    # copies give heavy rows up to twice their variance, and more if a few rows hold much of it: a sign of a long tail.
-    heavy = np.quantile(weights, 0.995)
-    extra = 1 + _LONG_TAIL * np.sort(weights**2)[-_UNSEEN_ROWS:].sum() / (weights @ weights)
-    errors *= np.sqrt(1 + extra * ((weights - 1) / max(heavy - 1, 1)).clip(0, 1) ** 2, dtype=np.float32)
-    values = flips.signs * errors[:, None]
-    values[:, 0] = residuals
-    along = sum(basis[rows].T @ values[rows] for rows in pieces(n, _ROWS_AT_ONCE))
-    for rows in pieces(n, _ROWS_AT_ONCE):
-        values[rows] -= solved[rows] @ along
-
-    return residuals, ContrastMatrix(
-        values,
-        None,
-        degrees_of_freedom=max(1, n - basis.shape[1] if block is None else flips.units - 1),
-        smallest_pvalue=max(1 / values.shape[1], 0.5 ** (flips.units - 1)),
-        least_spread=float(np.sqrt(_UNSEEN_ROWS) * heavy * np.ptp(scores) / 2),
-        # The variance is pooled: a small neighbourhood whose residuals are all small would understate its own.
-        row_variance=float(residuals.var()) if block is None else 0.0,
-    )
-
-
-def _leverage(solved: np.ndarray, basis: np.ndarray, residuals: np.ndarray, block: np.ndarray | None) -> np.ndarray:
-    """Return the share of each row's residual, or of its whole block's, that a refit would take away."""
-    if block is None:
-        return np.einsum("ij,ij->i", solved, basis)
-    left, right = (pd.DataFrame(each * residuals[:, None]).groupby(block).sum().to_numpy() for each in (solved, basis))
-    return (np.einsum("ij,ij->i", left, right) / np.bincount(block, residuals**2).clip(1e-300))[block]
+def flipped_contrasts(
+    outcome: Outcome, weights: np.ndarray, covariates: pd.DataFrame, features: pd.DataFrame, flips: Flips
+) -> tuple[Contrast, ...]:
+    """Return each question's contrast. The rows are in random order."""
+    answers = np.array([question.scores[outcome.codes] for question in outcome.questions])
+    centred = weights * (answers - np.average(answers, 1, weights, keepdims=True))
+    basis, places = orthonormal(np.column_stack([np.ones(len(weights)), *linear_terms(covariates)])), ranks_of(features)
+    if covariates.shape[1]:
+        ranks = ranks_of(covariates)
+        basis = extended(basis, ranks, np.hstack([centred.T, places, places**2]), flips.block)
+        places = np.hstack([ranks, places])
+    contrasts = []
+    for question, scores, unadjusted in zip(outcome.questions, answers, centred, strict=True):
+        fitted, curvature = _regression(basis, scores, weights, binary=not outcome.is_score)
+        residuals = weights * (scores - fitted)
+        if residuals @ residuals < 0.01 * unadjusted @ unadjusted:
+            raise confounded(list(covariates))
+        # Who is alike follows from the fit alone, unless weights make residuals larger in some places than in others.
+        values = _copies(residuals, np.column_stack([fitted, places] if np.ptp(weights) else [fitted]), flips)
+        contrasts.append(Contrast.of(question.name, residuals, _adjusted(values, basis, curvature, flips.block)))
+    return tuple(contrasts)
 
 
 def _regression(
     basis: np.ndarray, scores: np.ndarray, weights: np.ndarray, *, binary: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the fitted values of a logistic or a linear regression, and each row's weight in its last step."""
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+
     if not binary:
-        weighted = basis.T * weights
-        return basis @ np.linalg.lstsq(weighted @ basis, weighted @ scores)[0], weights
-    # The slight ridge keeps the fit finite where only one sample has rows.
-    ridge, prior = 0.01 / len(basis), logit(np.average(scores, weights=weights))
-
-    def loss(beta: np.ndarray) -> float:
-        return weights @ np.logaddexp(0, (1 - 2 * scores) * (prior + basis @ beta)) + ridge * beta @ beta / 2
-
-    beta = np.zeros(basis.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        fitted = expit(prior + basis @ beta)
-        curvature = weights * fitted * (1 - fitted)
-        gradient = basis.T @ (weights * (scores - fitted)) - ridge * beta
-        step = np.linalg.solve((basis.T * curvature) @ basis + ridge * np.eye(len(beta)), gradient)
-        if gradient @ step < 1e-4:
-            break
-        present = loss(beta)
-        while loss(beta + step) > present:
-            step /= 2
-        beta += step
-    return fitted, curvature
+        return LinearRegression().fit(basis, scores, weights).predict(basis), weights
+    # A standard normal prior on each standardised slope keeps the fit finite where only one sample has rows.
+    model = LogisticRegression(alpha=1 / len(basis), solver="newton-cholesky", tol=1e-8).fit(basis, scores, weights)
+    fitted = model.predict_proba(basis)[:, 1]
+    return fitted, weights * fitted * (1 - fitted)
 
 
-def _steps(covariates: pd.DataFrame, residuals: np.ndarray) -> np.ndarray:
-    """Return marks for the leaves of a regression tree: the jumps and corners that smooth terms have missed."""
-    from sklearn.tree import DecisionTreeRegressor
+def _copies(residuals: np.ndarray, places: np.ndarray, flips: Flips) -> np.ndarray:
+    """Return (n, copies): the residuals, and then their null copies. Without blocks, each row is a unit.
 
-    ranks = np.transpose([pd.factorize(column, sort=True)[0] for _, column in covariates.items()])
-    tree = DecisionTreeRegressor(
-        max_leaf_nodes=32,
-        min_samples_leaf=10,
-        min_impurity_decrease=_CLEAR_STEP * residuals.var() / len(residuals),
-        random_state=0,
+    A unit's total a stays, or becomes a total -b of the other side, with odds of b to a. Any law with mean 0 is a
+    mixture of such pairs (Pinelis, 2009), whereas plain signs would suit only a symmetric one.
+    """
+    unit = np.arange(len(residuals)) if flips.block is None else flips.block
+    sizes, totals, masses = (np.bincount(unit, each) for each in (None, residuals, np.abs(residuals)))
+    places = np.column_stack([sizes, pd.DataFrame(places).groupby(unit).mean()])
+    # What cancels within a block, as in a pair, just changes its sign.
+    ratios = 1 + (_opposites(totals, places, flips.generator) - np.abs(totals)) / masses.clip(1e-30)
+    factors, draws = np.empty((len(sizes), flips.copies), np.float32), np.arange(flips.copies) % len(ratios)
+    for units in pieces(len(sizes), _ROWS_AT_ONCE):
+        ratio = ratios[draws, units].T
+        factors[units] = np.where(flips.generator.random(ratio.shape) * (1 + ratio) < ratio, 1, -ratio)
+    values = factors if flips.block is None else factors[unit]
+    if flips.signs is not None:
+        values[:] = flips.signs
+    values[:, 0] = 1
+    values *= residuals[:, None]
+    return values
+
+
+def _opposites(totals: np.ndarray, places: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Return (draws, n) sizes of totals of the other sign, from units that are alike, drawn in proportion to size.
+
+    Units are alike if they share leaves of random trees, which predict a total's sign and size from its `places`.
+    """
+    from sklearn.tree import ExtraTreeRegressor
+
+    n, side, size = len(totals), totals > 0, np.abs(totals) + 1e-30
+    places, targets = places.astype(np.float32), np.column_stack([side, np.log(size + size.mean())])
+    targets /= targets.std(axis=0).clip(1e-9)
+    few = min(n, _VALUES_A_TREE // places.shape[1])
+    tree = ExtraTreeRegressor(min_samples_leaf=int(few**0.5 / 2) + 1)
+    # The first leaf holds all the units, so that each has someone to draw from.
+    drawn, seen, leaf = np.zeros((_TREES // 2, n)), np.zeros(n), np.zeros(n, int)
+    for seed in generator.integers(1 << 31, size=_TREES):
+        cell = 2 * leaf + side
+        order, mass = np.argsort(cell, kind="stable"), np.bincount(cell, size, 2 * leaf.max() + 2)
+        at = mass.cumsum()[cell ^ 1] - generator.random(n) * mass[cell ^ 1]
+        donor = order[np.searchsorted(size[order].cumsum()[:-1], at)]
+        seen += (share := mass[cell ^ 1] / np.bincount(leaf)[leaf])
+        np.copyto(drawn, size[donor], where=generator.random(drawn.shape) * seen < share)
+        tree.random_state = seed
+        leaf = tree.fit(places[:few], targets[:few], check_input=False).apply(places, check_input=False)
+    return drawn
+
+
+def _adjusted(values: np.ndarray, basis: np.ndarray, curvature: np.ndarray, block: np.ndarray | None) -> ContrastMatrix:
+    """Take from each column what refitting the regression would."""
+    n, count = values.shape
+    along = sum(basis[rows].T @ values[rows] for rows in pieces(n, _ROWS_AT_ONCE))
+    slopes = np.linalg.pinv(basis.T * curvature @ basis, rcond=1e-9, hermitian=True) @ along
+    for rows in pieces(n, _ROWS_AT_ONCE):
+        values[rows] -= curvature[rows, None] * basis[rows] @ slopes
+    # The copies have now been fitted twice, and so vary too little. None may vary less than the observed contrast.
+    squares = np.array([block_squares(values, each) for each in (None, block)]).clip(1e-30)
+    values *= np.sqrt(squares[:, :1] / squares).max(axis=0, initial=1)
+    unit = np.arange(n) if block is None else block
+    return ContrastMatrix(
+        values,
+        None,
+        degrees_of_freedom=max(1, n - basis.shape[1] if block is None else int(unit.max())),
+        smallest_pvalue=max(1 / count, 0.5 ** unit.max()),
+        # Else a neighbourhood whose residuals are all small would make much of one row.
+        least_spread=float(np.bincount(unit, values[:, 0] ** 2).max() ** 0.5),
     )
-    leaf = tree.fit(ranks, residuals).apply(ranks)
-    return np.equal.outer(leaf, np.unique(leaf)[1:])

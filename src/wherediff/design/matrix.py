@@ -28,8 +28,6 @@ class ContrastMatrix:
         Each row's unit, or None if the rows are the units.
     least_spread
         What is added, in quadrature, to the standard deviation of a neighbourhood's sum.
-    row_variance
-        What each row adds to that sum's variance, or 0 to measure it on the columns.
     """
 
     values: np.ndarray
@@ -37,7 +35,6 @@ class ContrastMatrix:
     degrees_of_freedom: int
     smallest_pvalue: float
     least_spread: float = 0.0
-    row_variance: float = 0.0
     unrestricted = False
 
     @classmethod

@@ -7,11 +7,10 @@ import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
 from wherediff.design.dependence import Dependence, find_dependence
-from wherediff.design.flips import Flips, flipped_contrast
+from wherediff.design.flips import Flips, flipped_contrasts
 from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
-from wherediff.design.scores import column_scores
 from wherediff.design.series import prewhitened
 from wherediff.design.shuffles import least_pvalue, shuffled
 from wherediff.design.units import Units, crowding, nested
@@ -156,19 +155,12 @@ def _flipped(
     rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
     weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
-    features = np.empty((n, 0))
-    if covariates.shape[1]:
-        features = column_scores(table.rows, stream(settings.seed, "splines"))[0][rows]
-        features -= features.mean(axis=0)
     kinds = [
         (np.unique(each.blocks[rows], return_inverse=True)[1], each.correlation)
         for each in (found, found.crossed)
         if each is not None and each.blocks is not None
     ]
     flips = Flips.of(kinds, n, count, stream(settings.seed, "signs"))
-    contrasts = tuple(
-        Contrast.of(name, *flipped_contrast(scores[outcome.codes], weights, covariates, features, flips))
-        for name, _, scores, _ in outcome.questions
-    )
+    contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), flips)
     smallest = contrasts[0].resamples.smallest_pvalue
     return Design(rows, spare, outcome, flips.block, contrasts, "sign flips", smallest)

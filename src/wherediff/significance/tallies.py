@@ -56,8 +56,6 @@ class RowTally:
     def spreads(self, sizes: np.ndarray) -> np.ndarray:
         if plain := self._plain:
             return _hypergeometric_spread(sizes, plain)
-        if isinstance(self.resamples, ContrastMatrix) and (variance := self.resamples.row_variance):
-            return np.sqrt(variance * sizes * (1 - sizes / len(self.resamples.values)) + self.resamples.least_spread**2)
         return np.zeros(len(sizes))
 
     def log_likelihood_ratio(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
