@@ -1,4 +1,4 @@
-"""The same job by us and by each peer. The peers come with `pip install '.[peers]'`."""
+"""The same job by us and by each peer. The peers come with the extra `peers`."""
 
 from functools import partial
 

@@ -96,3 +96,11 @@ def test_a_newer_file_is_named(tmp_path, monkeypatch):
         store.write(tmp_path / "a.h5", 1, parameters={}, seed=0)
     with pytest.raises(InputError, match=r"a\.h5 has format version .* upgrade"):
         store.read(tmp_path / "a.h5")
+
+
+@pytest.mark.parametrize("kind", ["list", "array", "Comparisom"])
+def test_damage_that_shows_in_an_old_file_is_bad_input(tmp_path, kind):
+    with h5py.File(OLD.copy(tmp_path / "a.h5"), "r+") as file:
+        file["content/pvalue" if kind == "list" else "content"].attrs["kind"] = kind
+    with pytest.raises(InputError, match="damaged"):
+        store.read(tmp_path / "a.h5")

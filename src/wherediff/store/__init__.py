@@ -81,7 +81,7 @@ def read(path: StrPath) -> Stored:
             return Stored(get(file["content"], _builder(version)), parameters, seed, version, writer)
     except InputError:
         raise
-    except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
+    except (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path} is truncated, damaged or not a wherediff file: {error}") from None
 
 
