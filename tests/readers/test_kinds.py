@@ -73,9 +73,30 @@ def test_doubtful_clock_text_is_refused(column, cells, message):
         read_table(column(cells))
 
 
-@pytest.mark.parametrize("cells", [["1:100", "1:10"], ["2:1", "0:0"], ["P", "PT"], ["1.2.10", "1.3.11"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1:100", "1:10"],
+        ["2:1", "0:0"],
+        ["(1,25)", "(3,40)"],
+        ["P", "PT"],
+        ["1.2.10", "1.3.11"],
+        ["30 days", "60 days", "now"],
+        ["9:00", "9:30", "late"] * 2,
+    ],
+)
 def test_what_only_resembles_a_time_is_text(column, cells):
     assert read_table(column(cells)).frame["v"].tolist() == cells
+
+
+def test_marks_among_a_frames_durations_are_gaps():
+    cells = [f"0:{minute:02}:00" for minute in range(59)] + ["DNF"]
+    np.testing.assert_array_equal(table_of(*pair(cells, cells), columns="v").rows["v"][57:60], [3420, 3480, np.nan])
+
+
+def test_an_accountants_negative_sums(column):
+    cells = ["(1,234.50)", "(0.31)", "7.25-", "-3", "1e-2", "2.5", "(5)"]
+    assert read_table(column(cells)).frame["v"].tolist() == [-1234.5, -0.31, -7.25, -3, 0.01, 2.5, -5]
 
 
 def test_a_day_or_more_in_a_workbooks_plain_clock_format(tmp_path):
@@ -205,7 +226,12 @@ def test_a_vector_is_compared_however_arrow_holds_it(form):
 
 def test_vectors_in_frames_text_json_and_hdf5(tmp_path, column):
     assert_vectors(pd.DataFrame({"v": [row and np.array(row) for row in SQUARES]}))
-    for cells in LISTS, [row and np.array(row) for row in LISTS], ["{0,1,2,3}", "", "{4,5,6,7}"]:
+    for cells in (
+        LISTS,
+        [row and np.array(row) for row in LISTS],
+        [row and [*np.array(row)] for row in LISTS],
+        ["{0,1,2,3}", "", "{4,5,6,7}"],
+    ):
         assert_vectors(read_table(column(cells), use="v").frame)
     (tmp_path / "x.json").write_text(json.dumps([{"v": row} for row in SPARSE]))
     assert_vectors(read_table(tmp_path / "x.json").frame)
@@ -213,6 +239,8 @@ def test_vectors_in_frames_text_json_and_hdf5(tmp_path, column):
         stored = file.create_dataset("v", 3, h5py.vlen_dtype(float))
         stored[0], stored[2] = MATRIX
         assert_vectors(read_table(tmp_path / "x.h5").frame)
+    with pytest.raises(InputError, match="cut short"):
+        from_files(*[column([np.arange(2000.0)] * 2)] * 2)
     truths = arrow_frame(pa.table({"v": [[True, False]]}))["v"]
     assert truths[0].tolist() == [1, 0]
 
@@ -234,8 +262,9 @@ def test_vectors_of_several_shapes_are_refused_by_name(tmp_path, values):
         with pytest.raises(InputError, match="column 'v' holds vectors of more than one shape"):
             compare(source, source)
         assert list(compare(source, source, exclude="v").rows) == ["w"]
-    with pytest.raises(InputError, match="column 'v' holds vectors of more than one shape"):
-        wd.compare_cohort([shutil.copy(path, tmp_path / name) for name in "abcdef"], [*"aaabbb"])
+    for subjects in [shutil.copy(path, tmp_path / name) for name in "abcdef"], [table] * 6:
+        with pytest.raises(InputError, match="column 'v' holds vectors of more than one shape"):
+            wd.compare_cohort(subjects, [*"aaabbb"])
 
 
 @pytest.mark.parametrize("cell", [{"a": 1.0}, {1.0, 2.0}, ["a"]])

@@ -41,12 +41,12 @@ def is_annotated(data: Any) -> bool:
 
 
 def read_annotated(data: Any) -> Annotated:
-    """Take an AnnData, in memory, backed or lazy, or open a file. No matrix is read until it is asked for."""
+    """Take an AnnData, in memory or backed, or open a file. No matrix is read until it is asked for."""
     if isinstance(data, str | os.PathLike):
         return _from_file(Path(data))
 
     def load(fetch: Callable[[], Any]) -> Any:
-        with reading("the AnnData", "it is backed by its file", KeyError):
+        with reading(data.filename, "AnnData", KeyError):
             return _in_memory(fetch())
 
     fetchers: dict[str, Callable[[], Any]] = {
@@ -58,8 +58,7 @@ def read_annotated(data: Any) -> Annotated:
         fetchers[RAW] = lambda: data.raw.X
     matrices = {name: partial(load, fetch) for name, fetch in fetchers.items()}
     raw_names = [] if data.raw is None else _distinct(data.raw.var_names)
-    obs = _in_memory(data.obs)
-    return Annotated("the AnnData", obs, _distinct(data.var_names), raw_names, matrices, list(data.obsm))
+    return Annotated("the AnnData", data.obs, _distinct(data.var_names), raw_names, matrices, list(data.obsm))
 
 
 def _has_x(data: Any) -> bool:
@@ -70,10 +69,9 @@ def _has_x(data: Any) -> bool:
 
 
 def _in_memory(part: Any) -> Any:
-    """Load what anndata, dask, h5py or zarr keep on disk."""
-    for method in ("to_memory", "compute"):
-        if hasattr(type(part), method):
-            return getattr(part, method)()
+    """Load what a backed AnnData keeps on disk."""
+    if hasattr(type(part), "to_memory"):
+        return part.to_memory()
     return part[...] if hasattr(type(part), "chunks") else part
 
 

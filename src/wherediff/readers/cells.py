@@ -12,6 +12,7 @@ import numpy as np
 
 from wherediff.checks import InputError
 from wherediff.readers import durations
+from wherediff.readers.vectors import UNEVEN, Unusable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +27,7 @@ MISSING = ALSO_CATEGORIES | {
 }
 #: Words that may stand in for a number, but could also mean something, such as a limit. Only the user can tell.
 _GAP_MARK = (
-    r"(?i)^(?:\W+|[<>≤≥~#].*|n\W?[a-z]\W?|dk|x{2,}|b?[ul]?lo[dq]|b[dq]l|tb[acd]|trace|pending|blank|empty|void"
+    r"(?i)^(?:\W+|[<>≤≥~#].*|n\W?[a-z]\W?|dk|dn[fs]|x{2,}|b?[ul]?lo[dq]|b[dq]l|tb[acd]|trace|pending|blank|empty|void"
     r"|(?:no|not|below|above)\W.*|(?:unk|undef|undet|unavail|miss|err|fail|invalid|refus|declin|redact|suppress).*)$"
 )
 #: A code with a letter, such as C536379, 85123A, 12b or PC 17599. Not a number with a unit or a remark.
@@ -76,10 +77,12 @@ def plain_number(decimal: str) -> str:
     return rf"(?:[0-9]+[{decimal}]?[0-9]*|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
-def _number(decimal: str) -> str:
+def _number(decimal: str, *, among_numbers: bool = False) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[decimal]}{_SPACES}][0-9]{{3}})+(?:[{decimal}][0-9]*)?"
     digits = f"(?:{plain_number(decimal)}|{grouped}|(?i:inf|infinity))"
     owed = rf"(?:\({_UNIT} *|{_UNIT} *\(){digits}\)"  # as accountants write a negative sum
+    if among_numbers:  # alone, these could be pairs or labels
+        owed += rf"|\({digits}\)|(?:[0-9]+[{decimal}][0-9]+|{grouped})-"
     return rf"^(?:(?:{_SIGN}(?:{_UNIT} *)?|{_UNIT} *-){digits}(?:[{_SPACES}]?{_UNIT})?|{owed})$"
 
 
@@ -113,6 +116,9 @@ class Cells:
         self.blank = self._among({"", *missing}, values)
         self.gap = self.blank | self._among(MISSING, pc.utf8_lower(values))
         self.fits = {decimal: matches(values, _number(decimal)) & ~self.gap for decimal in ".,"}
+        for decimal, fits in self.fits.items():
+            if fits.any() and not (fits | self.gap).all():
+                fits |= matches(values, _number(decimal, among_numbers=True))
 
     @staticmethod
     def _among(words: Collection[str], values: pa.Array) -> np.ndarray:
@@ -173,16 +179,21 @@ class Cells:
     def durations(self, where: Callable[[int], str] | None = None) -> np.ndarray | None:
         """Return durations or times of day as seconds, or None if the column holds other things.
 
-        Given `where` its rows are, a stray word among them is refused.
+        Given `where` its rows are, a mark such as DNF among them is refused. Otherwise it is a gap.
         """
         filled = self.values.filter(~self.gap)
-        if not len(filled) or 2 * np.isnan(durations.parse(filled[:100]).seconds).sum() > len(filled[:100]):
+        if not matches(filled[:100], r"\d(?::\d| day|[DHMS])").any():
+            return None
+        if 2 * np.isnan(durations.parse(filled[:100]).seconds).sum() > len(filled[:100]):
             return None
         seconds, short = durations.parse(self.values)
         stray = np.isnan(seconds) & ~self.gap
         if stray.any():
-            if where is None or 2 * stray[self.codes].sum() >= (~self.gap)[self.codes].sum():
+            marks = self.gap_marks()[stray].all()
+            levels = len(self.values) <= min(_FEW_CODES, len(self.codes) / 2) or not matches(filled, ":").any()
+            if 2 * stray[self.codes].sum() >= (~self.gap)[self.codes].sum() or (not marks and (levels or not where)):
                 return None
+        if stray.any() and where:
             row, value = self.first(stray)
             raise InputError(
                 f"{where(row)}: column {self.name!r} holds times, but also {value[:80]!r}. Correct it, "
@@ -210,12 +221,17 @@ class Cells:
         import pyarrow.compute as pc
 
         number = f"[-+]?(?:{plain_number('.')}|(?i:nan|inf))"
-        listed = matches(self.values, rf"^[\[{{]\s*(?:{number}(?:[,\s]+{number})*)?\s*[\]}}]$")
-        if not (listed | self.gap).all() or not matches(self.values, r"\d[.,\s]").any():
+        if not (matches(self.values, r"^[\[{]") | self.gap).all():
             return None
-        inside = pc.utf8_trim(self.values, "[]{} \t\r\n")
+        values = pc.replace_substring_regex(self.values, r"np\.\w+\(([^()]*)\)", r"\1")
+        listed = matches(values, rf"^[\[{{]\s*(?:{number}(?:[,\s]+(?:{number}|\.\.\.))*)?\s*[\]}}]$")
+        if not (listed | self.gap).all() or not matches(values, r"\d[.,\s]").any():
+            return None
+        if matches(values, r"\.\.\.").any():
+            raise Unusable(f"{UNEVEN}, or ones that were cut short with '...' when they were saved")
+        inside = pc.utf8_trim(values, "[]{} \t\r\n")
         filled = pc.if_else(pc.and_(listed, pc.not_equal(inside, "")), inside, None)
-        kind = pa.float64() if matches(self.values, "[.a-zE]")[listed].any() else pa.int64()
+        kind = pa.float64() if matches(values, "[.a-zE]")[listed].any() else pa.int64()
         with suppress(pa.ArrowInvalid):
             return pc.split_pattern_regex(filled, r"[,\s]+").cast(pa.list_(kind)).take(self.codes)
         return None
@@ -240,7 +256,7 @@ class Cells:
         if not matches(digits, f"^-?{plain_number('.')}$").all() or decimal == ",":
             self._check_one_unit(where)
             digits = pc.replace_substring_regex(digits, f"[{_OTHER_MARK[decimal]}{_SPACES}]|{_UNIT}|\\)", "")
-            digits = pc.replace_substring(digits, "(", "-")
+            digits = pc.replace_substring_regex(digits, r"^\((.*)$|^(.*)-$", r"-\1\2")
             digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "\N{MINUS SIGN}", "-")
         parsed = np.full(len(self.values), np.nan)
         parsed[~self.gap] = digits.cast("float64").to_numpy()

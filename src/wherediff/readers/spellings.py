@@ -9,7 +9,7 @@ import numpy as np
 
 from wherediff.checks import InputError
 from wherediff.readers import durations
-from wherediff.readers.cells import AmbiguousDates, Cells, as_codes, matches, plain_number
+from wherediff.readers.cells import MISSING, AmbiguousDates, Cells, as_codes, matches, plain_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,9 +118,22 @@ def _is_typed_as_text(column: pd.Series) -> bool:
     return infer_dtype(column) == "string"
 
 
-def _some(column: pd.Series) -> Cells:
+def _spaced(column: pd.Series) -> pd.Series:
     filled = np.flatnonzero(column.notna())
-    return cells_of(column.take(filled[:: len(filled) // _SAMPLED + 1]))
+    return column.take(filled[:: len(filled) // _SAMPLED + 1])
+
+
+def _some(column: pd.Series) -> Cells:
+    return cells_of(_spaced(column))
+
+
+def _words(column: pd.Series) -> set[str]:
+    """Return some of the values in lower case. Most text shows by them, and cheaply, that it spells no quantity."""
+    return {_printed(value).strip().lower() for value in _spaced(column).tolist()} - MISSING
+
+
+def _has_digits(column: pd.Series) -> bool:
+    return re.search(r"\d", "".join(_words(column))) is not None
 
 
 def holds_containers(column: pd.Series) -> bool:
@@ -139,7 +152,7 @@ def _parsed(column: pd.Series) -> pd.Series:
     def as_column(values: object) -> pd.Series:
         return pd.Series(values, name=column.name).set_axis(column.index)
 
-    if holds_containers(column):
+    if holds_containers(column) or not _has_digits(column):
         return column
     some = _some(column)
     if some.gap.all() or not (some.is_mostly_numbers() or some.mixes_truths() or some.durations() is not None):
@@ -171,10 +184,7 @@ def _truths(columns: list[pd.Series]) -> list[pd.Series] | None:
     if any(map(holds_containers, columns)):
         return None
 
-    def spelling(cells: Cells) -> set[str]:
-        return {word.lower() for word in cells.values.filter(~cells.gap).to_pylist()}
-
-    spelt = [spelling(_some(column)) for column in columns]
+    spelt = [_words(column) for column in columns]
     named = [bool(words) and words <= {"true", "false"} for words in spelt]
     if all(named) or not (any(named) or {"t", "f"} in spelt) or spelt.count(spelt[0]) == len(spelt):
         return None
@@ -182,7 +192,8 @@ def _truths(columns: list[pd.Series]) -> list[pd.Series] | None:
     counted = any(column.dtype.kind in "iuf" for column in columns)
     for column in columns:
         if column.dtype.kind not in "iuf":
-            if not spelling(cells_of(column)) <= _TRUTHS.keys():
+            cells = cells_of(column)
+            if not set(map(str.lower, cells.values.filter(~cells.gap).to_pylist())) <= _TRUTHS.keys():
                 return None
             truths = as_truths(column).where(lambda words: words.isin(_TRUTHS.values()))
             column = truths.map({"true": 1.0, "false": 0.0}) if counted else truths
@@ -199,7 +210,7 @@ def _quantities(columns: list[pd.Series]) -> list[pd.Series] | None:
         (str(column.dtype), type(first), isinstance(first, str) and re.sub(r"\w+", "", first))
         for column, first in zip(columns, firsts, strict=True)
     }
-    if len(forms) == 1:
+    if len(forms) == 1 or not all(map(_has_digits, columns)):
         return None
     typed = [retyped(column) for column in columns]
     if all(column.dtype.kind == "f" for column in typed):

@@ -140,7 +140,10 @@ class Subjects:
         sample = self.samples[index]
         if _is_path(sample):
             return readers.align([self._first_file, self._read(sample)])[1].frame
-        return as_table(sample, f"subject {self.ids[index]!r}", None if is_named(sample) else self._first_columns)
+        table = as_table(sample, f"subject {self.ids[index]!r}", None if is_named(sample) else self._first_columns)
+        unread = table.attrs.get("left_out", {})
+        refuse_uneven({name: unread[name] for name in self._not_excluded(unread) if self.columns is None})
+        return table
 
     def _read(self, path: Any) -> readers.Table:
         text = [*as_names(self.reading.get("text")), *as_names(self.within)]
