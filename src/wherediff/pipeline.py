@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wherediff.dependence import Judgement, beside_rows, judge
 from wherediff.design import Design
 from wherediff.field import Field, fit_field
 from wherediff.regions import Regions, find_regions
@@ -14,15 +15,22 @@ from wherediff.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """`usual` has the places where the rows differ, but by no more than their units do."""
+
     table: Table
     design: Design
     space: Space
-    test: Test
+    judgement: Judgement
     field: Field
     regions: Regions
+    usual: Regions
+
+    @property
+    def test(self) -> Test:
+        return self.judgement.test
 
 
-def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Test]:
+def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Judgement]:
     """Run the steps up to the p-value. The Space is given the shuffled rows, and nothing of the outcome."""
     space = space_of(
         table.with_covariates.take(design.rows),
@@ -32,15 +40,18 @@ def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Te
         embeddings=table.embeddings,
         covariates=[] if table.covariates is None else list(table.covariates),
     )
-    return space, run_test(space, design, settings)
+    return space, judge(table, design, space, run_test(space, design, settings))
 
 
 def analyse(table: Table, design: Design, settings: Settings) -> Analysis:
-    space, test = examine(table, design, settings)
-    field = fit_field(space, design, test, settings)
+    space, judgement = examine(table, design, settings)
+    if design.of_rows:
+        units = "subjects" if design.subjects else "given blocks"
+        judgement = beside_rows(judgement, run_test(space, design.of_rows(), settings), units)
+    field = fit_field(space, design, judgement, settings)
     # Describing regions is mostly Python's work and fitting ratios mostly not, so the two overlap well.
-    regions, _ = together(
-        lambda: find_regions(table, design, space, test, field),
+    (regions, usual), _ = together(
+        lambda: find_regions(table, design, space, judgement.test, field),
         lambda: None if design.subjects else field.ratios,  # a cohort seldom needs them
     )
-    return Analysis(table, design, space, test, field, regions)
+    return Analysis(table, design, space, judgement, field, regions, usual)

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
-from wherediff.design.dependence import Dependence, find_dependence
 from wherediff.design.flips import Flips, flipped_contrasts
 from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
-from wherediff.design.series import prewhitened
 from wherediff.design.shuffles import least_pvalue, shuffled
 from wherediff.design.units import Units, crowding, nested
 from wherediff.design.values import Contrast, Design
@@ -30,23 +28,29 @@ _NOTABLE = 0.05
 def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
     covariates = pd.DataFrame(index=table.rows.index) if table.covariates is None else table.covariates
     refuse_confounded(covariates, outcome)
-    found = find_dependence(table, outcome, settings.seed)
-    blocks, dependence = found.blocks, found.sentence
+    blocks = table.blocks
     strata = _exact_strata(table.strata, covariates, outcome)
-    exact = table.weights is None and found.crossed is None and (strata is not None or covariates.shape[1] == 0)
+    exact = table.weights is None and (strata is not None or covariates.shape[1] == 0)
     if exact and blocks is not None:
         # The user's own blocks and strata must agree, and `Units` says so if they do not.
-        given = table.blocks is not None and covariates.shape[1] == 0
+        given = covariates.shape[1] == 0
         exact = (given or strata is None or nested(blocks, strata)) and _exchangeable(blocks, outcome)
-    if exact:
-        design = _permuted(outcome, found, strata, settings)
-    else:
-        if table.strata is not None:
-            covariates = covariates.assign(strata=pd.Categorical(table.strata))
-        design = _flipped(outcome, found, covariates, table, settings)
+    if table.strata is not None:
+        covariates = covariates.assign(strata=pd.Categorical(table.strata))
+    tested = _tested_rows(outcome, blocks if exact else None, strata, settings.seed)
+
+    def design_in(blocks: np.ndarray | None) -> Design:
+        if exact:
+            return _permuted(outcome, *tested, blocks, strata, settings)
+        return _flipped(outcome, blocks, covariates, table, settings)
+
+    if blocks is None:
+        return design_in(None)
+    design = replace(design_in(blocks), of_rows=lambda: design_in(None))
+    dependence = f"The {len(np.unique(blocks)):,} given blocks count as independent."
     if len(design.spare) > _NOTABLE * len(table.rows):
         dependence += f" To make the blocks alike in size, {len(design.spare):,} rows were left out of the test."
-    crowd = "" if blocks is None else crowding(blocks, outcome.level, outcome.levels)
+    crowd = crowding(blocks, outcome.level, outcome.levels)
     return replace(design, dependence=f"{dependence} Only {crowd}." if crowd else dependence, crowding=crowd)
 
 
@@ -77,36 +81,37 @@ def _exchangeable(blocks: np.ndarray, outcome: Outcome) -> bool:
     return not matched.any() or (bool(matched.all()) and outcome.codes.max() < len(outcome.levels))
 
 
-def _permuted(outcome: Outcome, found: Dependence, strata: np.ndarray | None, settings: Settings) -> Design:
-    everything, blocks = np.arange(len(outcome.codes)), found.blocks
+def _tested_rows(
+    outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | None, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows to test, shuffled, and those that are set aside to make the blocks alike."""
+    everything = np.arange(len(outcome.codes))
     if outcome.is_pair:
-        rows, spare = shuffle_rows(everything, outcome.codes == 1, blocks, strata, settings.seed)
-    else:
-        rows, spare = shuffle_rows(everything, outcome.codes, None, None, settings.seed)
-        if blocks is not None:
-            units = Units.of(outcome.codes[rows], blocks[rows], None if strata is None else strata[rows])
-            tested = units.evened_rows(units.group > np.median(units.group) if outcome.is_score else None)
-            rows, spare = rows[tested], rows[~tested]
+        return shuffle_rows(everything, outcome.codes == 1, blocks, strata, seed)
+    rows, spare = shuffle_rows(everything, outcome.codes, None, None, seed)
+    if blocks is None:
+        return rows, spare
+    units = Units.of(outcome.codes[rows], blocks[rows], None if strata is None else strata[rows])
+    tested = units.evened_rows(units.group > np.median(units.group) if outcome.is_score else None)
+    return rows[tested], rows[~tested]
+
+
+def _permuted(
+    outcome: Outcome,
+    rows: np.ndarray,
+    spare: np.ndarray,
+    blocks: np.ndarray | None,
+    strata: np.ndarray | None,
+    settings: Settings,
+) -> Design:
     outcome = outcome.take(rows)
     blocks, strata = (None if codes is None else codes[rows] for codes in (blocks, strata))
     resamples, smallest = (_swaps if outcome.is_pair else _shuffles)(outcome, blocks, strata, settings)
-    if blocks is not None and found.correlation:
-        units = Units.of(outcome.codes, blocks, strata)
-        resamples = [_prewhitened(each, units, blocks, found.correlation) for each in resamples]
     contrasts = tuple(
         Contrast.of(question.name, centred_within(question.scores[outcome.codes], strata), each)
         for question, each in zip(outcome.questions, resamples, strict=True)
     )
     return Design(rows, spare, outcome, blocks, contrasts, "permutations", smallest)
-
-
-def _prewhitened(resamples: Resamples, units: Units, stretch: np.ndarray, correlation: float) -> Resamples:
-    if isinstance(resamples, Permutations):  # stretches are this many only if each is several memories long
-        return resamples
-    stretch = stretch[np.unique(units.of_row, return_index=True)[1]]
-    # Without the centring, the filter would carry one stratum's level into its neighbours.
-    values = prewhitened(units.centred(resamples.values), stretch, units.group * units.matched.any(), correlation)
-    return replace(resamples, values=units.centred(values))
 
 
 def _swaps(
@@ -145,7 +150,7 @@ def _shuffles(
 
 def _flipped(
     outcome: Outcome,
-    found: Dependence,
+    blocks: np.ndarray | None,
     covariates: pd.DataFrame,
     table: Table,
     settings: Settings,
@@ -155,11 +160,7 @@ def _flipped(
     rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
     weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
-    kinds = [
-        (np.unique(each.blocks[rows], return_inverse=True)[1], each.correlation)
-        for each in (found, found.crossed)
-        if each is not None and each.blocks is not None
-    ]
+    kinds = [] if blocks is None else [(np.unique(blocks[rows], return_inverse=True)[1], 0.0)]
     flips = Flips.of(kinds, n, count, stream(settings.seed, "signs"))
     contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), flips)
     smallest = contrasts[0].resamples.smallest_pvalue

@@ -1,5 +1,6 @@
 """What the Design step returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -64,11 +65,13 @@ class Design:
     contrasts
         One for two groups or a trend. With more groups or with windows, several, each against the rest.
     dependence
-        A sentence on the dependence among rows that was found, and what was done about it.
+        A sentence on the blocks that were given, if any were.
     subjects
         In a cohort, the design among its subjects.
     crowding
         A sentence, if a few blocks make up much of one group.
+    of_rows
+        If the units are not the rows, what makes the design of the same rows as if they were.
     """
 
     rows: np.ndarray
@@ -81,6 +84,7 @@ class Design:
     dependence: str = ""
     subjects: SubjectDesign | None = None
     crowding: str = ""
+    of_rows: Callable[[], Design] | None = None
 
     @property
     def most_tiles(self) -> int:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wherediff.dependence import Judgement
 from wherediff.design import Design
 from wherediff.field.geometry import Geometry
 from wherediff.field.labels import Labels
@@ -22,6 +23,7 @@ from wherediff.field.terms import Terms
 from wherediff.runtime import progress
 from wherediff.settings import Settings
 from wherediff.significance import Test
+from wherediff.significance.scan import Scan
 from wherediff.space import Space
 
 _BLENDED_PAIRS = 3
@@ -44,6 +46,8 @@ class Field:
     outlines
         Disjoint, and each with a significant neighbourhood of its own. Those that were sought without the shifted
         features come first.
+    usual
+        Further outlines, which are significant only if the rows are taken as independent.
     """
 
     geometry: Geometry
@@ -51,6 +55,7 @@ class Field:
     ranking: list[int]
     shifts: list[Shift]
     outlines: list[Outline]
+    usual: list[Outline]
 
     @cached_property
     def crosstabs(self) -> dict[int, Crosstabs]:
@@ -61,7 +66,7 @@ class Field:
     def ratios(self) -> dict[int, Ratio]:
         """For each contrast that leads or has an outline."""
         progress.info("Estimating the divergence")
-        contrasts = dict.fromkeys([*self.crosstabs, *(outline.contrast for outline in self.outlines)])
+        contrasts = dict.fromkeys([*self.crosstabs, *(outline.contrast for outline in self.outlines + self.usual)])
         return {contrast: self._ratio(contrast) for contrast in contrasts}
 
     @cached_property
@@ -84,7 +89,7 @@ class Field:
     def _ratio(self, contrast: int) -> Ratio:
         labels, geometry = self.labels[contrast], self.geometry
         lift = np.zeros(len(labels.in_y))
-        for outline in self.outlines:
+        for outline in self.outlines + self.usual:
             if outline.contrast == contrast:
                 lift[outline.lifted] += outline.lift
         if contrast not in self.crosstabs:
@@ -97,29 +102,33 @@ class Field:
         return boosted(blended(labels, lift, scores), geometry.terms)
 
 
-def fit_field(space: Space, design: Design, test: Test, settings: Settings) -> Field:
-    """Nothing is outlined unless the test rejects."""
+def fit_field(space: Space, design: Design, judgement: Judgement, settings: Settings) -> Field:
+    """Nothing is outlined unless a test rejects."""
     terms, used = Terms.of(space), np.ones(len(space.transform.features), bool)
-    geometry = Geometry(space, terms, used)
+    geometry, test, alpha = Geometry(space, terms, used), judgement.test, settings.alpha
     labels = Labels.of_contrasts(space.points, design)
     ranking = np.argsort([-scan.best[:, 0].max() for scan in test.scans], kind="stable").tolist()
-    if test.pvalue > settings.alpha:
-        return Field(geometry, labels, ranking, [], [])
+    if min(test.pvalue, judgement.of_rows.pvalue) > alpha:
+        return Field(geometry, labels, ranking, [], [], [])
 
     progress.info("Outlining regions")
     if design.subjects:  # one subject with a great deal of a population must not hide the others' difference in it
         labels = [each.winsorised(geometry.communities[-2][space.tiling.of_row]) for each in labels]
-    contrasts = [(number, *each, settings.alpha) for number, each in enumerate(zip(labels, test.scans, strict=True))]
-    shifts, unmoved = _shifts(geometry, labels, [shift for each in contrasts for shift in shifts_of(space, *each)])
 
-    def search(drawn_on: Geometry, outlines: list[Outline]) -> list[Outline]:
+    def contrasts(by: Test) -> list[tuple[int, Labels, Scan, float]]:
+        return [(number, *each, alpha) for number, each in enumerate(zip(labels, by.scans, strict=True))]
+
+    def search(by: Test, drawn_on: Geometry, outlines: list[Outline]) -> list[Outline]:
         # Of several groups, one is often short of a place only because another has much of it. So excesses go first.
-        for side in (1, 0) if len(contrasts) > 1 else (0,):
-            outlines = further_outlines([Outliner(drawn_on, *each, side) for each in contrasts], outlines)
+        for side in ((1, 0) if len(labels) > 1 else (0,)) if by.pvalue <= alpha else ():
+            outlines = further_outlines([Outliner(drawn_on, *each, side) for each in contrasts(by)], outlines)
         return outlines
 
-    outlines = search(geometry, beyond(search(unmoved, []), labels) if unmoved else [])
-    return Field(geometry, labels, ranking, shifts, outlines)
+    moved = [shift for each in contrasts(test) for shift in shifts_of(space, *each) if test.pvalue <= alpha]
+    shifts, unmoved = _shifts(geometry, labels, moved)
+    outlines = search(test, geometry, beyond(search(test, unmoved, []), labels) if unmoved else [])
+    usual = [] if judgement.of_rows is test else search(judgement.of_rows, geometry, outlines)[len(outlines) :]
+    return Field(geometry, labels, ranking, shifts, outlines, usual)
 
 
 def _shifts(geometry: Geometry, labels: list[Labels], found: list[Shift]) -> tuple[list[Shift], Geometry | None]:

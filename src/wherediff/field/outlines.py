@@ -46,6 +46,7 @@ class Outline:
     contrast: int
     side: int
     pvalue: float
+    design_effect: float
     rows: np.ndarray
     held_out: np.ndarray
     lifted: np.ndarray
@@ -172,6 +173,7 @@ class Outliner:
             self.contrast,
             excess.side,
             seed.pvalue,
+            seed.design_effect,
             np.flatnonzero(best.inside & (seed.taken == 0)),
             np.flatnonzero((best.held_out > 0.5) & free),
             lifted,

@@ -23,6 +23,7 @@ class Seed:
     taken: np.ndarray
     score: float
     pvalue: float
+    design_effect: float
 
     @cached_property
     def surplus(self) -> np.ndarray:
@@ -118,6 +119,5 @@ class Seeds:
         observed, best = significant.observed, leaders[number]
         inside = observed.view.members(observed.index[best]) & (free > 0)
         model = replace(excess[1 if observed.z[best] > 0 else -1], weight=free)
-        return Seed(
-            inside, observed.view.features, model.like(inside), taken, -shortfall, float(scan.pvalues(-shortfall))
-        )
+        pvalue, effect = float(scan.pvalues(-shortfall)), float(observed.design_effect[best])
+        return Seed(inside, observed.view.features, model.like(inside), taken, -shortfall, pvalue, effect)

@@ -16,7 +16,7 @@ from wherediff.readers.options import NOT_CHOSEN, READING
 from wherediff.readers.table import listed
 from wherediff.readers.vectors import refuse_uneven
 from wherediff.runtime import progress
-from wherediff.table.bookkeeping import names_a_label
+from wherediff.table.bookkeeping import worth_keeping
 from wherediff.table.gates import ungated
 from wherediff.table.left_out import LeftOut
 from wherediff.table.roles import Roles, as_names
@@ -95,7 +95,8 @@ def file_names(files: Sequence[str]) -> list[str]:
 def _read(file: str, reading: dict[str, Any]) -> Table:
     progress.info("Reading %s", file)
     # Identifiers and times tie rows together even where they are not compared. As text they cannot be refused.
-    return read_table(file, **reading, spare=names_a_label)
+    seen: dict[str, None] = {}
+    return read_table(file, **reading, spare=lambda name: seen.setdefault(name) or name in worth_keeping(seen))
 
 
 def _refuse_unread(tables: Sequence[Table], typed: str) -> None:

@@ -1,7 +1,7 @@
 """The Regions step: what is said of each of the Field's outlines, and the atlas that places new rows in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from wherediff.field import Field
 from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.likeness import Likeness
+from wherediff.field.outlines import Outline
 from wherediff.regions.descriptions import description, rule_of
 from wherediff.regions.features import ranked_features
 from wherediff.regions.intervals import FoldIntervals
@@ -74,24 +75,58 @@ class Found:
     geometry: Geometry  # in whose features it was sought, and is described
     hint: Box
     held_out: np.ndarray | None = None  # without them it has no interval
+    design_effect: float = np.nan
 
 
-def find_regions(table: Table, design: Design, space: Space, test: Test, field: Field) -> Regions:
+def find_regions(table: Table, design: Design, space: Space, test: Test, field: Field) -> tuple[Regions, Regions]:
+    """Return the regions, and the usual differences. The latter have the p-values that they fail by."""
+    found, atlas = _placed(table, space, field.outlines + field.usual)
+    count, usual = len(field.outlines), found[len(field.outlines) :]
+    for contrast in {each.contrast for each in usual}:
+        own = [number for number, each in enumerate(usual) if each.contrast == contrast]
+        sets = [np.isin(np.arange(len(design.rows)), usual[number].rows) for number in own]
+        pvalues = test.scans[contrast].pvalues_within(sets, np.array([usual[number].side for number in own]))
+        for number, pvalue in zip(own, pvalues, strict=True):
+            usual[number] = replace(usual[number], pvalue=pvalue)
+    regions = regions_of(table, design, test, field, found[:count], _placed(table, space, field.outlines)[1])
+    return regions, regions_of(table, design, test, field, usual, atlas, regions.of_row >= 0)
+
+
+def _placed(table: Table, space: Space, outlines: list[Outline]) -> tuple[list[Found], Atlas]:
     found, areas, tilings = [], [], []
-    for each in field.outlines:
+    for each in outlines:
         shape = each.shape
-        found.append(Found(each.rows, each.contrast, each.side, each.pvalue, each.geometry, shape.box, each.held_out))
+        found.append(
+            Found(
+                each.rows,
+                each.contrast,
+                each.side,
+                each.pvalue,
+                each.geometry,
+                shape.box,
+                each.held_out,
+                each.design_effect,
+            )
+        )
         rule, mosaic, tiles = rule_of(each.geometry, shape.box), None, None
         if shape.tiling is not None and shape.tiles is not None:
             tilings += [] if shape.tiling in tilings else [shape.tiling]
             mosaic, tiles = tilings.index(shape.tiling), np.flatnonzero(shape.tiles).astype(np.int32)
         areas.append(Area(rule, mosaic, tiles, shape.planes))
     mosaics = [Mosaic(tiling.basis, tiling.centres) for tiling in tilings]
-    return regions_of(table, design, test, field, found, Atlas(space.transform, table.input_columns, areas, mosaics))
+    return found, Atlas(space.transform, table.input_columns, areas, mosaics)
 
 
-def regions_of(table: Table, design: Design, test: Test, field: Field, found: Sequence[Found], atlas: Atlas) -> Regions:
-    """Describe regions, however they were found."""
+def regions_of(
+    table: Table,
+    design: Design,
+    test: Test,
+    field: Field,
+    found: Sequence[Found],
+    atlas: Atlas,
+    taken: np.ndarray | None = None,
+) -> Regions:
+    """Describe regions, however they were found. They may come after others, which have `taken` some rows."""
     space = field.geometry.space
     of_row = np.full(len(space.points), -1)
     for number, each in enumerate(found):
@@ -100,7 +135,8 @@ def regions_of(table: Table, design: Design, test: Test, field: Field, found: Se
     def rule(number: int) -> Rule:
         each = found[number]
         own = field.labels[each.contrast].in_y == (each.side > 0)
-        return description(each.geometry, Likeness(of_row == number, own, (of_row >= 0) & (of_row < number)), each.hint)
+        earlier = (of_row >= 0) & (of_row < number) | (False if taken is None else taken)
+        return description(each.geometry, Likeness(of_row == number, own, earlier), each.hint)
 
     rules = in_parallel(rule, range(len(found)))
     names = np.array(space.transform.columns, dtype=object)
@@ -110,6 +146,7 @@ def regions_of(table: Table, design: Design, test: Test, field: Field, found: Se
             **_intervals(table, design, field, found),
             **_rule_columns(table, design, space, found, rules),
             "shifted": np.array([next((name for name in rule.columns if name in moved), "") for rule in rules], object),
+            "design_effect": np.array([each.design_effect for each in found], float),
         }
     )
     shifts = {
@@ -130,7 +167,7 @@ def regions_of(table: Table, design: Design, test: Test, field: Field, found: Se
         described,
         rules,
         atlas,
-        None if design.subjects else ranked_features(space, test, field),
+        None if design.subjects or taken is not None else ranked_features(space, test, field),
         pd.DataFrame(shifts),
         makeup_of(beside, of_row, len(found)),
         _examples(table, design, field, found, rules, beside),
@@ -147,7 +184,9 @@ def _intervals(table: Table, design: Design, field: Field, found: Sequence[Found
         intervals = FoldIntervals(design.outcome.sides(contrast), weight, field.labels[contrast].unit)
         for number, each in enumerate(found):
             if each.contrast == contrast and each.held_out is not None:
-                bounds[number] = intervals.of_region(each.rows, each.held_out, each.side)
+                bounds[number] = intervals.of_region(
+                    each.rows, each.held_out, each.side, 1 if design.unit is not None else each.design_effect
+                )
     return {"fold_low": bounds[:, 0], "fold_high": bounds[:, 1]}
 
 

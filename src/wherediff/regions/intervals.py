@@ -20,17 +20,19 @@ class FoldIntervals:
         self._units = np.count_nonzero(self._whole, axis=1)
         self._rows = 1 / np.bincount(in_y, self._share**2, 2)
 
-    def of_region(self, rows: np.ndarray, held_out: np.ndarray, side: int) -> tuple[float, float]:
+    def of_region(
+        self, rows: np.ndarray, held_out: np.ndarray, side: int, design_effect: float = 1
+    ) -> tuple[float, float]:
         """Return an interval that allows for the outline having been fitted to these rows.
 
         Their own ratio flatters the outline. That of the `held_out` rows, each placed by an outline that was fitted
         without it, does not, but belongs to slightly worse outlines. The interval spans both of theirs.
         """
-        low, high = self.of_rows(rows)
-        wary = self.of_rows(held_out, _WARY) if len(held_out) else (1.0, 1.0)
+        low, high = self.of_rows(rows, design_effect=design_effect)
+        wary = self.of_rows(held_out, _WARY, design_effect) if len(held_out) else (1.0, 1.0)
         return (min(low, wary[0]), high) if side > 0 else (low, max(high, wary[1]))
 
-    def of_rows(self, rows: np.ndarray, tail: float = 0.025) -> tuple[float, float]:
+    def of_rows(self, rows: np.ndarray, tail: float = 0.025, design_effect: float = 1) -> tuple[float, float]:
         if self._units.min() < 2:
             return 0.0, np.inf
         inside = self._by_unit(rows)
@@ -38,7 +40,9 @@ class FoldIntervals:
         deviations = inside - share[:, None] * self._whole
         covariance = deviations @ deviations.T
         spreads = np.sqrt(covariance.diagonal()) + 1e-150
-        size = np.minimum(self._rows, (share * (1 - share) + 1e-200) / spreads**2 * (1 - 1 / self._units))
+        size = (
+            np.minimum(self._rows, (share * (1 - share) + 1e-200) / spreads**2 * (1 - 1 / self._units)) / design_effect
+        )
         t = stdtrit(self._units - 1, 1 - tail)
         half = t * np.sqrt(size * share * (1 - share) + t**2 / 4)
         lows, highs = ((size * share + t**2 / 2 + sign * half) / (size + t**2) for sign in (-1, 1))

@@ -41,7 +41,7 @@ _CHARTED_COLUMNS = 6
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
 #: The settings that a page tells in other ways, or that only steer its wording.
 _UNLISTED = {
-    *("names", "inputs", "sides", "dependence", "crowding", "precision"),
+    *("names", "inputs", "sides", "dependence", "crowding", "units", "precision"),
     *("cofactors", "treatment", "notes", "noun", "annotated", "space"),
 }
 

@@ -29,8 +29,8 @@ class Comparison(Located):
     points
         A row an input row: sample, row, discrepancy (NaN if left out), log2_ratio and region (-1 for none).
     features
-        A row a column, by what it explains: feature, jsd_bits, jsd_alone, distance, higher_in, pvalue, partner and
-        pair_pvalue.
+        A row a column, by what it explains: feature, jsd_bits, jsd_alone, distance, higher_in, pvalue, partner,
+        pair_pvalue and design_effect.
     evidence
         The statistics that the p-value pools, each with its own unadjusted p-value.
     diagram
@@ -62,6 +62,14 @@ class Comparison(Located):
 
     def _largest_shares(self) -> np.ndarray:
         return self.shares.max().to_numpy()
+
+    def _diffuse_shares(self) -> dict[str, float]:
+        named = {*self.shifts.get("feature", ()), *(name for rule in self.rules for name in rule.columns)}
+        alone = self.clear_features[self.clear_features["pvalue"] <= self.settings["alpha"]]
+        return {row.feature: row.distance for row in alone.itertuples() if row.feature not in named}
+
+    def _usual_places(self) -> str:
+        return super()._usual_places() or f", most of all in {self.features['feature'].iloc[0]}"
 
     @property
     def clear_features(self) -> pd.DataFrame:

@@ -29,6 +29,10 @@ class Located(Tested):
     ----------
     column_changes
         column, kind and detail of each column that changed as a whole. The p-value is of the other columns.
+    usual
+        Where the rows differ, but by no more than their units do among themselves. It has the columns of `regions`.
+    rows_pvalue
+        The p-value if the rows were independent. It says whether they differ, and `pvalue` whether that is unusual.
     rules
         Each region's description, as conditions.
     shifts
@@ -42,6 +46,8 @@ class Located(Tested):
     """
 
     column_changes: pd.DataFrame = field(default_factory=changes_table)
+    usual: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rows_pvalue: float = np.nan
     rules: list[Rule]
     preview: Preview
     atlas: Atlas
@@ -53,6 +59,23 @@ class Located(Tested):
     def verdict(self) -> Verdict:
         """No difference was found, or only whole columns changed, or no region stands out, or some do."""
         return "columns" if super().verdict == "none" and len(self.column_changes) else super().verdict
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether the rows differ, but only as their units do."""
+        return bool(self.rows_pvalue <= self.settings["alpha"] < self.pvalue)
+
+    def _alike(self) -> str:
+        if not self.is_usual:
+            return super()._alike()
+        return (
+            f"The {self.settings.get('noun', 'row')}s differ{self._usual_places()}, but the {self.settings['units']} "
+            f"differ as much among themselves, so that does not count as a change (p = {self.pvalue:.2g})."
+        )
+
+    def _usual_places(self) -> str:
+        rules = [rule for rule in self.usual.get("description", ()) if rule]
+        return f", most of all where {rules[0]}" if rules else ""
 
     @property
     def summary(self) -> str:
@@ -114,7 +137,8 @@ class Located(Tested):
         fail_above
             Fail if the samples differ and their divergence is above this many bits. A cohort has no divergence.
         fail_share
-            Fail if a region holds at least this share of any sample.
+            Fail if a finding holds at least this share of any sample. A shift holds all of it, and a column that
+            differs diffusely at least its `distance`.
         """
         check_limits(fail_above, fail_share)
         reasons = [f"column {row.column!r} is {row.detail}" for row in self.column_changes.itertuples()]
@@ -133,7 +157,17 @@ class Located(Tested):
                 for region, share in enumerate(self._largest_shares())
                 if share >= fail_share
             ]
+            reasons += [f"column {name!r} has shifted in nearly all rows" for name in self.shifts.get("feature", ())]
+            reasons += [
+                f"column {name!r} differs in a share of {share:.3g} of the rows or more, which reaches {fail_share:g}"
+                for name, share in self._diffuse_shares().items()
+                if share >= fail_share
+            ]
         return DriftCheck(fail_above, fail_share, not reasons, reasons)
+
+    def _diffuse_shares(self) -> dict[str, float]:
+        """Return the least share of the rows that differ, for each column that does and is in no other finding."""
+        return {}
 
     def _largest_shares(self) -> np.ndarray:
         """Return each region's share of the sample that has most of it."""
@@ -166,6 +200,8 @@ class Located(Tested):
         approximate = self.settings.get("method", "permutations") != "permutations"
         found += [f"The p-values are approximate, from {self.settings['method']}."] if approximate else []
         lines = [self.summary, *found, *notes]
+        if count := len(self.usual):
+            lines.append(f"`usual` has {count:,} place{'s' * (count > 1)} where the rows differ no more than is usual.")
         if len(self.regions):
             columns = ["region", "enriched", "n_x", "n_y", "fold_change", "fold_low", "fold_high", "pvalue"]
             shown = self.regions[[*columns, "description", "rule_n_x", "rule_n_y"]][: 2 * _MOST_LINES]

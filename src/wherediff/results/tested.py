@@ -44,6 +44,9 @@ class Tested(Result):
                 f"There are too few {self._UNITS}, or permutations, to tell{overlap}: the smallest p-value that this "
                 f"design can reach is {self.smallest_pvalue:.2g}."
             )
+        return self._alike()
+
+    def _alike(self) -> str:
         return f"No difference was found (p = {self.pvalue:.2g})."
 
     def _difference(self) -> str:

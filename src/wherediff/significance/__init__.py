@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,17 @@ import pandas as pd
 from wherediff.design import Design
 from wherediff.design.matrix import ContrastMatrix, Resamples
 from wherediff.design.permutations import FLOAT32_SLACK, pvalue
-from wherediff.runtime import progress
+from wherediff.runtime import progress, together
 from wherediff.seeds import stream
 from wherediff.settings import Settings
-from wherediff.significance.families import family_weights, scan_families, smooth_families, summed
+from wherediff.significance.families import (
+    Families,
+    family_weights,
+    kernel_families,
+    moment_families,
+    scan_families,
+    summed,
+)
 from wherediff.significance.moments import Moments
 from wherediff.significance.pooling import pooled
 from wherediff.significance.scan import Scan, joined
@@ -34,17 +41,47 @@ class Test:
         One for each of the design's contrasts. Their p-values allow for all the contrasts.
     moments
         Of the rows under a contrast, computed when first asked for.
-    parts
-        A row a pooled statistic: family, statistic, pvalue.
-    statistics
-        The pooled statistic under each resample, the observed one first.
+    kernels
+        For each of the leading contrasts, the statistics that are in all the features at once. A cohort has none.
+    weights
+        The say that each family of statistics has, if not 1.
     """
 
     scans: tuple[Scan, ...]
     moments: Callable[[int], Moments]
-    parts: pd.DataFrame
-    statistics: np.ndarray
-    pvalue: float
+    kernels: list[Families]
+    weights: dict[str, float]
+
+    @cached_property
+    def statistics(self) -> np.ndarray:
+        """The pooled statistic under each resample, the observed one first."""
+        if not self.kernels:
+            return self.scans[0].statistics
+        members = [(family, values) for family, group in self._families.items() for values in group.values()]
+        shares = [self.weights.get(family, 1) / len(self._families[family]) for family, _ in members]
+        return pooled([values for _, values in members], shares)
+
+    @cached_property
+    def pvalue(self) -> float:
+        return pvalue(self.statistics, FLOAT32_SLACK)
+
+    @property
+    def parts(self) -> pd.DataFrame:
+        """A row a pooled statistic: family, statistic, pvalue."""
+        lines = [
+            (family, name, pvalue(values, FLOAT32_SLACK))
+            for family, group in self._families.items()
+            for name, values in group.items()
+        ]
+        return pd.DataFrame(lines, columns=["family", "statistic", "pvalue"])
+
+    @cached_property
+    def _families(self) -> Families:
+        return {
+            "local": {"best neighbourhood": self.scans[0].statistics},
+            **summed([scan_families(scan) for scan in self.scans]),
+            **summed([each | moment_families(self.moments(number)) for number, each in enumerate(self.kernels)]),
+        }
 
 
 def run_test(space: Space, design: Design, settings: Settings) -> Test:
@@ -55,32 +92,19 @@ def run_test(space: Space, design: Design, settings: Settings) -> Test:
     resamples = [contrast.resamples for contrast in design.contrasts]
     progress.info("Counting rows under %d resamples", resamples[0].count - 1)
     scans = joined([Scan.of(space.views, _tally(design, each), len(design.rows)) for each in resamples])
-    best = scans[0].statistics
 
     @cache
     def moments(contrast: int) -> Moments:
         return Moments.of(space.grid, resamples[contrast], stream(settings.seed, "moments"), space.covariates)
 
     if design.subjects:
-        return Test(scans, moments, pd.DataFrame(), best, pvalue(best, FLOAT32_SLACK))
+        return Test(scans, moments, [], {})
 
     progress.info("Comparing kernels and moments")
     points = space.tiling.project(space.points)
-    families = {
-        "local": {"best neighbourhood": best},
-        **summed([scan_families(scan) for scan in scans]),
-        **summed(smooth_families(points, moments, resamples[:_LEADING_CONTRASTS])),
-    }
-    weights = family_weights(points.shape[1])
-    members = [(family, name, values) for family, group in families.items() for name, values in group.items()]
-    statistics = pooled(
-        [values for *_, values in members], [weights.get(family, 1) / len(families[family]) for family, *_ in members]
-    )
-    parts = pd.DataFrame(
-        [(family, name, pvalue(values, FLOAT32_SLACK)) for family, name, values in members],
-        columns=["family", "statistic", "pvalue"],
-    )
-    return Test(scans, moments, parts, statistics, pvalue(statistics, FLOAT32_SLACK))
+    leading = resamples[:_LEADING_CONTRASTS]
+    kernels, _ = together(lambda: kernel_families(points, leading), lambda: [*map(moments, range(len(leading)))])
+    return Test(scans, moments, kernels, family_weights(points.shape[1]))
 
 
 def _tally(design: Design, resamples: Resamples) -> Tally:

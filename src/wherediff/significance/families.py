@@ -1,6 +1,6 @@
 """The statistics that the test of rows pools, by family, and each family's weight."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,19 +23,16 @@ def scan_families(scan: Scan) -> Families:
     }
 
 
-def smooth_families(
-    points: np.ndarray, moments: Callable[[int], Moments], contrasts: Sequence[Resamples]
-) -> list[Families]:
-    """Return each contrast's statistics of kernels and of moments."""
-    patches, kernels, overall = together(
+def kernel_families(points: np.ndarray, contrasts: Sequence[Resamples]) -> list[Families]:
+    """Return each contrast's statistics of kernels and of patches."""
+    patches, kernels = together(
         lambda: patch_statistics(points, contrasts),
         lambda: [gaussian_statistics(points, each) for each in contrasts],
-        lambda: [_moment_statistics(moments(number)) for number in range(len(contrasts))],
     )
-    return [first | second | third for first, second, third in zip(kernels, overall, patches, strict=True)]
+    return [first | second for first, second in zip(kernels, patches, strict=True)]
 
 
-def _moment_statistics(moments: Moments) -> Families:
+def moment_families(moments: Moments) -> Families:
     return {
         "location": {
             **_all_and_one(moments.locations),

@@ -32,7 +32,7 @@ class Moments:
     @classmethod
     def of(cls, grid: Grid, resamples: Resamples, generator: np.random.Generator, covariates: np.ndarray) -> Moments:
         n, d = grid.bins.shape
-        table = np.concatenate([_normal_scores(grid.counts(feature)) for feature in range(d)])
+        table = np.concatenate([normal_scores(grid.counts(feature)) for feature in range(d)])
         offsets = np.cumsum(grid.sizes + 1) - (grid.sizes + 1)
         pairs = some_pairs(d, min(_MAX_PAIRS, _MAX_PAIR_ROWS // n), generator)
         pairs = pairs[~covariates[pairs].all(axis=1)]
@@ -60,7 +60,7 @@ def standardised(differences: np.ndarray) -> np.ndarray:
     return centred / np.where(spread > 1e-6, spread, np.inf)
 
 
-def _normal_scores(counts: np.ndarray) -> np.ndarray:
+def normal_scores(counts: np.ndarray) -> np.ndarray:
     """Return each bin's score, with mean 0 and variance 1 over the rows. A missing number scores 0."""
     shares = counts[:-1] / max(counts[:-1].sum(), 1)
     scores = ndtri((shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9))

@@ -48,13 +48,23 @@ class Chance:
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """The neighbourhoods of one view under the observed labels."""
+    """The neighbourhoods of one view under the observed labels.
+
+    Attributes
+    ----------
+    design_effect
+        How many times more each count varies between the rows' natural units than between independent rows.
+    credit
+        The share of each log-likelihood ratio that counts, in the light of that.
+    """
 
     chance: Chance
     view: View
     index: np.ndarray  # among the view's runs
     size_class: np.ndarray
     z: np.ndarray
+    design_effect: np.ndarray
+    credit: np.ndarray
 
     @cached_property
     def score(self) -> np.ndarray:
@@ -66,7 +76,7 @@ class Observed:
         ratio = tally.log_likelihood_ratio(self.z.astype(float), self.chance.largest[self.view.kind, self.size_class])
         # The ratio is half * log(1 + t^2 / degrees). So recover t^2, multiply it by `kept`, and convert it back.
         half = tally.resamples.degrees_of_freedom / 2
-        return half * np.log1p(kept * np.expm1(np.minimum(ratio / half, 100)))
+        return self.credit * half * np.log1p(kept * np.expm1(np.minimum(ratio / half, 100)))
 
     def score_of(self, ratio: np.ndarray) -> np.ndarray:
         """Return what the neighbourhoods would score with these log-likelihood ratios."""
@@ -74,7 +84,8 @@ class Observed:
         return (ratio - self.chance.mean[family]) / self.chance.spread[family]
 
     def among(self, chosen: np.ndarray) -> Observed:
-        return Observed(self.chance, self.view, self.index[chosen], self.size_class[chosen], self.z[chosen])
+        arrays = self.index, self.size_class, self.z, self.design_effect, self.credit
+        return Observed(self.chance, self.view, *(each[chosen] for each in arrays))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +115,8 @@ class Scan:
         for batch in pieces(len(views), _VIEWS_AT_ONCE):
             counted = in_parallel(partial(_Counted.of, tally, n_rows), views[batch])
             for view, each in zip(views[batch], counted, strict=True):
-                seen.append((view, each.index, each.size_class, each.z))
+                ones = np.broadcast_to(1.0, len(each.z))
+                seen.append((view, each.index, each.size_class, each.z, ones, ones))
                 np.maximum(extremes[view.kind], each.extremes, out=extremes[view.kind])
                 np.maximum(largest[view.kind], each.largest, out=largest[view.kind])
                 if view.has_levels:

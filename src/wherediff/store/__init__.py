@@ -10,6 +10,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -101,8 +102,4 @@ def _check_seal(path: StrPath) -> bool:
 
 
 def _builder(version: int) -> Callable[[str, dict[str, Any]], Any]:
-    if version == FORMAT_VERSION:
-        return schema.built
-    from wherediff.store.version1 import migrated
-
-    return migrated
+    return schema.built if version == FORMAT_VERSION else import_module(f"wherediff.store.version{version}").migrated

@@ -7,7 +7,7 @@ add a migration.
 from importlib import import_module
 from typing import Any, NamedTuple
 
-VERSION = 2
+VERSION = 3
 
 
 class Record(NamedTuple):
@@ -23,12 +23,13 @@ RECORDS = {
         "results.cohort",
         "settings pvalue smallest_pvalue regions left_out column_changes rules preview atlas shifts makeup "
         "example_rows exhaustive subjects shares kernels features abundance state type_shares signatures points "
-        "preview_log2_ratio",
+        "preview_log2_ratio usual rows_pvalue",
     ),
     "Comparison": Record(
         "results.comparison",
         "settings pvalue smallest_pvalue regions left_out column_changes rules preview atlas shifts makeup "
-        "example_rows jsd jsd_interval jsd_knn n_x n_y sizes shares points features evidence diagram preview_rows",
+        "example_rows jsd jsd_interval jsd_knn n_x n_y sizes shares points features evidence diagram preview_rows "
+        "usual rows_pvalue",
     ),
     "ImageComparison": Record("results.images", "settings map_a map_b grey_a grey_b jsd change"),
     "TensorComparison": Record(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.store.schema import built
+from wherediff.store.version2 import migrated as built
 
 Old = SimpleNamespace
 

@@ -1,7 +1,7 @@
 """The Table step: the user's rows, and each column's role."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from wherediff.checks import InputError
 from wherediff.halves import upper_half_from
-from wherediff.table.bookkeeping import CALENDAR, is_calendar_part
+from wherediff.table.bookkeeping import CALENDAR, TIMESTAMP, is_calendar_part, worth_keeping
 from wherediff.table.changes import Groups, changes_table
 from wherediff.table.frames import normalised, stacked, typed, unpacked
 from wherediff.table.inputs import Inputs
@@ -20,6 +20,7 @@ from wherediff.table.roles import Roles, column_for
 from wherediff.table.screening import Screening, with_dates
 from wherediff.table.structure import structure_of, values_of
 from wherediff.table.times import as_times, seconds
+from wherediff.table.watch import watched
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Table:
     weights
         Finite and positive.
     identifiers, times
-        The columns that label rows: categoricals, and seconds or a clock's own numbers. They may have gaps.
+        The uncompared columns, which may tie rows together: keys, and seconds or a clock's numbers. They may have gaps.
     described
         The columns that only describe rows, as the user gave them.
     given
@@ -137,9 +138,13 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
 
     used = {*compared, *roles.design_columns}
     aside = [name for name in inputs.shared if name not in used]
-    identifiers, times = screening.labels(columns, stack[aside], () if roles.columns else rows.columns, groups)
+    identifiers, times = screening.labels(columns, stack[worth_keeping(aside)])
+    keys = [name for name in screening.bookkeeping if name in columns]
+    dated = [name for name in keys if screening.reasons[name] == TIMESTAMP and name in times]
     if moments is not None:
         times[str(outcome.name)] = seconds(moments)
+        dated += [str(outcome.name)] * bool(roles.every)
+    screening.changes += watched(rows, columns[keys], times[dated], replace(groups, are_windows=bool(roles.every)))
     adjust = roles.named("adjust")
     found = {
         "names": names != ["x", "y"] and names,

@@ -1,7 +1,10 @@
-"""Columns that label rows rather than measure them. A doubtful one is compared, since that mistake shows."""
+"""Columns that label rows rather than measure them.
+
+Values decide. Where they fit a label and a measurement alike, the name breaks the tie. A doubtful column is compared.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,10 +14,11 @@ import pandas as pd
 from wherediff.table.times import UNITS_A_SECOND, as_times, look_like_dates, unit_since_1970
 
 TIMESTAMP, CLOCK, IDENTIFIER, CALENDAR = "a timestamp", "a clock", "an identifier", "a part of the date"
-#: So few values, if they repeat, are categories whatever they look like.
+#: So few values, if they repeat and the samples share them, are categories whatever they look like.
 FEW_LEVELS = 20
-#: With more values than this and none shared, the samples hold other individuals, not recoded categories.
-_MANY_LEVELS = 150
+#: More values than this may be individuals, of whom each sample has others.
+MANY_LEVELS = 150
+_MOST_ASIDE = 24
 
 _ID = "ids?|uuid|guid|uid"
 _NUMBER = f"{_ID}|no|nr|num|number|key|code|name"
@@ -23,11 +27,11 @@ _INDIVIDUAL = (
     "respondent|student|employee|household|animal|mouse"
 )
 _RECORD = "row|event|order|sample|record|cell|transaction|request|tail|serial|vehicle"
-_NAMES_INDIVIDUALS = re.compile(
-    rf"({_ID})|(.* )?(({_INDIVIDUAL})( ?({_NUMBER}))?|({_RECORD}) ?({_ID}|no|nr|num|number))"
-)
 _PLACE = "school|classroom|clinic|hospital|centre|center|site|store|village|team|batch|plate|cage"
-_NAMES_A_CLUSTER = re.compile(rf"(.* )?({_ID}|({_PLACE})( ?({_NUMBER}))?)")
+_NAMES_INDIVIDUALS = re.compile(
+    rf"({_ID})|(?!.*\bper )(.* )?(({_INDIVIDUAL})( ?({_NUMBER}))?|({_RECORD}) ?({_ID}|no|nr|num|number))"
+)
+_NAMES_A_CLUSTER = re.compile(rf"{_NAMES_INDIVIDUALS.pattern}|(?!.*\bper )(.* )?({_ID}|({_PLACE})( ?({_NUMBER}))?)")
 _NAMES_A_COUNTER = re.compile(rf"(.* )?({_ID}|itemid|index|idx|row|key|serial|no|nr|num|unnamed|event|record|seq)")
 _MOMENT_WORDS = {"timestamp", "ts", "date", "datetime", "epoch", "created", "updated", "at"}
 _TIME_WORDS = {"time", "sec", "seconds", "utc", "unix", *UNITS_A_SECOND, *_MOMENT_WORDS}
@@ -47,36 +51,32 @@ class Files(NamedTuple):
 
 def bookkeeping(column: pd.Series, files: Files) -> str | None:
     """Say what a normalised column is, if it plainly labels rows."""
-    parts = _parts(column, files)
-    if not parts or (reason := _resembled(column, parts, files)) is None:
+    values = column.cat.codes.to_numpy() if column.dtype == "category" else column.to_numpy()
+    filled = column.notna().to_numpy()
+    if not (parts := [part for rows in files.rows if len(part := values[rows[filled[rows]]])]):
         return None
-    distinct = len(pd.unique(np.concatenate(parts)))
-    unrepeated = sum(map(len, parts)) > 6 and all(len(pd.unique(part)) == len(part) for part in parts)
-    return reason if distinct > FEW_LEVELS or unrepeated else None
-
-
-def label_kind(column: pd.Series, files: Files) -> str | None:
-    """Say what an uncompared column is if it may tie rows together. Unlike bookkeeping, it may have few values."""
-    if not (parts := _parts(column, files)):
-        return None
-    if (reason := _resembled(column, parts, files)) in (TIMESTAMP, CLOCK):
+    if column.dtype == np.float64:
+        reason = _of_numbers(column, parts, files.are_subjects)
+    else:
+        reason = TIMESTAMP if column.dtype.kind == "M" else _of_text(column, parts)
+    if reason is None or len(pd.unique(np.concatenate(parts))) > FEW_LEVELS:
         return reason
-    if not names_a_label(column.name) or (column.dtype == np.float64 and (column % 1).any()):
-        return None
-    if not _unshared(parts):
-        return bookkeeping(column, files)
-    return None if column.dtype == "category" and len(parts) == 2 and respelt(column, *parts) else IDENTIFIER
+    distinct = [len(pd.unique(part)) for part in parts]
+    unrepeated = sum(distinct) == sum(map(len, parts)) > 6
+    return reason if unrepeated or (max(distinct) > 1 and _unshared(parts)) else None
 
 
-def names_a_label(name: object) -> bool:
-    """Whether a column is named like a cluster of rows, or a moment."""
-    words = _words(name)
-    is_time = bool(_TIME_WORDS.intersection(words) or words == ["day"]) and not _DURATION_WORDS.intersection(words)
-    return is_time or names_a_cluster(name)
+def worth_keeping(names: Iterable[str]) -> list[str]:
+    """Of columns that the user set aside, return those to look at for ties among rows: the first, and any so named."""
+    return [
+        name
+        for place, name in enumerate(names)
+        if place < _MOST_ASIDE or names_a_cluster(name) or _TIME_WORDS.intersection(_words(name))
+    ]
 
 
 def names_a_cluster(name: object) -> bool:
-    return names_individuals(name) or bool(_NAMES_A_CLUSTER.fullmatch(" ".join(_words(name))))
+    return bool(_NAMES_A_CLUSTER.fullmatch(" ".join(_words(name))))
 
 
 def is_calendar_part(column: pd.Series, times: pd.Series) -> bool:
@@ -99,7 +99,7 @@ def joint_clocks(table: pd.DataFrame, files: Files) -> list[str]:
 
 
 def holds_times(numbers: pd.Series) -> bool:
-    """Whether a column of numbers is named as a moment in time, and its values agree."""
+    """Whether a column of numbers could be moments in time, and is named as one."""
     words = set(_words(numbers.name))
     if not words & (_MOMENT_WORDS | {"time"}) or words & _DURATION_WORDS:
         return False
@@ -114,7 +114,7 @@ def respelt(column: pd.Series, first: np.ndarray, second: np.ndarray) -> tuple[s
     folded = [levels.str.casefold().str.replace(r"[\W_]+", "", regex=True) for levels in spellings]
     prefixes = [_shared_letters(levels) for levels in folded]
     shorter, longer = sorted(prefixes, key=len)
-    if names_individuals(column.name) and not longer.endswith(shorter):
+    if _NAMES_INDIVIDUALS.fullmatch(" ".join(_words(column.name))) and not longer.endswith(shorter):
         return None  # such as users A1, A2, ... and B1, B2, ...
     for cuts in ((0, 0), [len(prefix) for prefix in prefixes]):
         one, other = (
@@ -124,22 +124,6 @@ def respelt(column: pd.Series, first: np.ndarray, second: np.ndarray) -> tuple[s
         if 2 * len(alike := one.keys() & other.keys()) > min(map(len, spellings)):
             return one[min(alike)], other[min(alike)]
     return None
-
-
-def names_individuals(name: object) -> bool:
-    return bool(_NAMES_INDIVIDUALS.fullmatch(" ".join(_words(name))))
-
-
-def _parts(column: pd.Series, files: Files) -> list[np.ndarray]:
-    values = column.cat.codes.to_numpy() if column.dtype == "category" else column.to_numpy()
-    filled = column.notna().to_numpy()
-    return [part for rows in files.rows if len(part := values[rows[filled[rows]]])]
-
-
-def _resembled(column: pd.Series, parts: Sequence[np.ndarray], files: Files) -> str | None:
-    if column.dtype == np.float64:
-        return _of_numbers(column, parts, files.are_subjects)
-    return TIMESTAMP if column.dtype.kind == "M" else _of_text(column, parts)
 
 
 def _shared_letters(levels: pd.Index) -> str:
@@ -159,6 +143,27 @@ def _unshared(parts: Sequence[np.ndarray]) -> bool:
     return len(parts) > 1 and pd.Series(np.concatenate(parts)).isin(holders.index[holders == 1]).mean() > 0.95
 
 
+def _turns_over(parts: Sequence[np.ndarray]) -> bool:
+    """Whether the files differ value by value, as they do in who is active, and not by a shift or a stretch.
+
+    Neighbouring values of a measurement lean to the same file, so they are set against one another.
+    """
+    codes = np.unique(np.concatenate(parts), return_inverse=True)[1]
+    size = np.bincount(codes)
+    lean = np.bincount(codes[: len(parts[0])], minlength=len(size)) / size
+    chance = len(parts[0]) * (len(codes) - len(parts[0])) / len(codes) ** 2 * (1 / size[1:] + 1 / size[:-1])
+    return bool(len(parts) == 1 or np.mean(np.square(np.diff(lean)) / chance) > 1 + 5 / np.sqrt(len(size)))
+
+
+def _repeated_label(name: object, parts: Sequence[np.ndarray]) -> str | None:
+    """Values that the samples do not share are other individuals, or else a column that changed."""
+    many = len(pd.unique(np.concatenate(parts))) > MANY_LEVELS
+    if _unshared(parts):
+        return IDENTIFIER if names_a_cluster(name) or (many and parts[0].dtype.kind != "f") else None
+    individuals = many and _NAMES_INDIVIDUALS.fullmatch(" ".join(_words(name)))
+    return IDENTIFIER if individuals and _turns_over(parts) else None
+
+
 def _of_text(column: pd.Series, parts: Sequence[np.ndarray]) -> str | None:
     counts = np.bincount(np.concatenate(parts))
     levels, n = column.cat.categories[np.flatnonzero(counts)], counts.sum()
@@ -172,9 +177,7 @@ def _of_text(column: pd.Series, parts: Sequence[np.ndarray]) -> str | None:
     once_a_file = n > FEW_LEVELS * len(parts) and all(len(pd.unique(part)) == len(part) for part in parts)
     if len(levels) == n or once_a_file or (2 * counts[counts <= 2].sum() > n and counts.max() < 0.1 * n):
         return "a file name" if is_file else "an identifier or free text: its values rarely repeat"
-    if is_file and unshared:
-        return "a file name"
-    return IDENTIFIER if names_individuals(column.name) or (unshared and len(levels) > _MANY_LEVELS) else None
+    return "a file name" if is_file and unshared else _repeated_label(column.name, parts)
 
 
 def _of_numbers(column: pd.Series, parts: Sequence[np.ndarray], are_subjects: bool) -> str | None:
@@ -188,33 +191,32 @@ def _of_numbers(column: pd.Series, parts: Sequence[np.ndarray], are_subjects: bo
     if not all(map(_in_order, parts)):
         return None
     rising, even = all(part[0] <= part[-1] for part in parts), all(map(_at_an_even_pace, parts))
-    if rising and _CLOCK_WORDS.intersection(words):
+    named = _CLOCK_WORDS.intersection(words) or (words and _TIME_WORDS.issuperset(words))
+    # A sorted duration, such as a survival time, is uneven. A cytometer's clock may be too, but rises in every subject.
+    if (named and (even or (rising and are_subjects))) or (are_subjects and all(map(_counts_up, parts))):
         return CLOCK
-    # A sorted duration, such as a survival time, is uneven. So may be the channel that cytometers call Time.
-    if words and _TIME_WORDS.issuperset(words) and (even or (rising and (are_subjects or column.name == "Time"))):
-        return CLOCK
-    if are_subjects and all(map(_counts_up, parts)):
-        return CLOCK
-    apart = max(part.min() for part in parts) > min(part.max() for part in parts)
-    return TIMESTAMP if even and apart and unit_since_1970(column.min(), column.max()) else None
+    if rising and even and max(part[0] for part in parts) > min(part[-1] for part in parts) > column.min():
+        return TIMESTAMP if unit_since_1970(column.min(), column.max()) else CLOCK  # one file goes on from another
+    return None
 
 
 def _of_whole_numbers(name: object, parts: Sequence[np.ndarray]) -> str | None:
-    if names_individuals(name):
-        return IDENTIFIER
     counter = _NAMES_A_COUNTER.fullmatch(" ".join(_words(name)))
-    if not counter and any(len(pd.unique(part[:1000])) < len(part[:1000]) for part in parts):
+    if not (counter or names_a_cluster(name) or any(len(pd.unique(part[:1000])) == len(part[:1000]) for part in parts)):
         return None
     distinct, n = sum(len(pd.unique(part)) for part in parts), sum(map(len, parts))
-    if distinct < n:
-        named = re.fullmatch(_ID, _words(name)[-1]) if counter else None
-        return IDENTIFIER if named and (2 * distinct > n or (distinct > _MANY_LEVELS and _unshared(parts))) else None
-    steps = [np.diff(np.sort(part)) for part in parts if len(part) > 1]
+    if distinct < n / 2:
+        return _repeated_label(name, parts)
+    steps = [np.diff(np.unique(part)) for part in parts if len(part) > 1]
     span = max(part.max() for part in parts) - min(part.min() for part in parts)
     dense = span < 1.1 * len(pd.unique(np.concatenate(parts)))
     # Two rows alone are always evenly spaced, so a few more steps are needed.
-    regular = sum(len(step) - 1 for step in steps) > 3 and all(np.mean(step == step.min()) > 0.9 for step in steps)
-    return "a row number" if counter or dense or regular else None
+    regular = sum(len(step) - 1 for step in steps) > 3 and all(
+        np.mean(step == step.min()) > 0.9 for step in steps if len(step)
+    )
+    if (distinct > 0.9 * n or counter) and (counter or dense or regular):
+        return "a row number" if distinct == n and not names_a_cluster(name) else IDENTIFIER
+    return _repeated_label(name, parts)
 
 
 def _in_order(values: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ class Change(NamedTuple):
     """One line of a result's `column_changes` table."""
 
     column: str
-    kind: str  # missing, new, type, emptied, filled, constant, apart, recoded or collapsed
+    kind: str  # missing, new, type, emptied, filled, constant, apart, recoded, collapsed, gaps, copies or hole
     detail: str
 
 
@@ -39,6 +39,7 @@ class Groups:
     names: Sequence[str]
     blocks: np.ndarray | None = None
     strata: np.ndarray | None = None
+    are_windows: bool = False
 
     @classmethod
     def of(

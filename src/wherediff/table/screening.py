@@ -1,6 +1,6 @@
 """Each column's role, from its values: compared, changed, or left out."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,10 +14,8 @@ from wherediff.table.bookkeeping import (
     TIMESTAMP,
     Files,
     bookkeeping,
+    holds_times,
     joint_clocks,
-    label_kind,
-    names_a_cluster,
-    names_a_label,
 )
 from wherediff.table.changes import NEGLIGIBLE, Change, Groups, collapsed, emptied, separated
 from wherediff.table.frames import NO_COLUMN, categorical, numerals, spelt, typed
@@ -84,30 +82,28 @@ class Screening:
         fix = ". Name the columns to use them as they are" if table.shape[1] else ""
         raise InputError(f"no column is left to compare: {reasons or 'each has another role'}{fix}")
 
-    def labels(
-        self, table: pd.DataFrame, aside: pd.DataFrame, doubtful: Iterable[str], groups: Groups
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the columns that may tie rows together: identifiers as categoricals, and times as numbers.
+    def labels(self, table: pd.DataFrame, aside: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the uncompared columns, which may tie rows together: keys as they are, and times as numbers.
 
-        They are sought among the bookkeeping, the changed columns, those that the user set `aside`, and the
-        `doubtful`: compared columns that the user did not name.
+        They are the bookkeeping, the changed columns, and those that the user set `aside`.
         """
-        others = [table[name] for name, _, _ in self.changes if name in table]
-        others += [_as_labels(aside[name]) for name in aside if names_a_label(name) or aside[name].dtype.kind == "M"]
-        others += [table[name] for name in doubtful if name not in self.reasons and names_a_cluster(name)]
-        found = [(table[name], reason) for name, reason in self.reasons.items() if name in table]
-        identifiers, times = {}, {}
-        for column, reason in [*found, *((each, label_kind(each, Files(groups.rows))) for each in others)]:
-            if reason in (None, "empty", "constant", CALENDAR):
-                continue
-            name = column.name
-            if reason == TIMESTAMP and (moments := as_times(column)) is not None:
-                times[name] = seconds(moments)
+        columns = [table[name] for name in [*self.reasons, *(each.column for each in self.changes)] if name in table]
+        keys, times = {}, {}
+        for column in columns + [_as_labels(column) for _, column in aside.items()]:
+            reason = self.reasons.get(str(column.name))
+            dated = reason == TIMESTAMP or column.dtype != np.float64 or holds_times(column)
+            if dated and (moments := as_times(column)) is not None:
+                times[column.name] = seconds(moments)
             elif reason == CLOCK:
-                times[name] = column.to_numpy()
-            else:
-                identifiers[name] = column.astype("category")
-        return pd.DataFrame(identifiers, table.index), pd.DataFrame(times, table.index)
+                times[column.name] = column.to_numpy()
+            elif reason not in ("empty", "constant", CALENDAR):
+                keys[column.name] = column
+        return pd.DataFrame(keys, table.index), pd.DataFrame(times, table.index)
+
+    @property
+    def bookkeeping(self) -> list[str]:
+        """The columns that were left out because they label rows."""
+        return [name for name, reason in self.reasons.items() if reason.startswith("a") and reason != CALENDAR]
 
     def left_out(self, n_rows: int) -> list[LeftOut]:
         return [LeftOut("column", name, "both", n_rows, reason) for name, reason in self.reasons.items()]
@@ -126,7 +122,9 @@ def with_dates(rows: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
 
 def _as_labels(column: pd.Series) -> pd.Series:
     """Normalise a column that is not compared, and so must not cause a refusal."""
-    return typed(column) if column.dtype.kind in "iufM" else numerals(categorical(column.map(spelt, "ignore")))
+    if column.dtype.kind in "iufM":
+        return typed(column)
+    return numerals(categorical(column if column.dtype in ("str", "category") else column.map(spelt, "ignore")))
 
 
 def _says_nothing(column: pd.Series) -> str | None:

@@ -28,7 +28,7 @@ def test(
             )
         compared = [name for name in table.input_columns if name in table.rows or name in table.embeddings]
         table = table_of(x, y, columns=[*compared, *changes["column"]], blocks=blocks, strata=strata)
-    _, found = examine(table, design_of(table, settings), settings)
+    found = examine(table, design_of(table, settings), settings)[1].test
     return TwoSampleResult(
         "auto",
         float(found.statistics[0]),

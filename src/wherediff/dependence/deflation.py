@@ -1,0 +1,139 @@
+"""One contrast's statistics, each divided by its design effect."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from wherediff.dependence.novelty import far_rows, pile_excess, pile_rows
+from wherediff.dependence.placebos import PLACEBOS, Placebos
+from wherediff.dependence.units import Units
+from wherediff.dependence.variation import Variation
+from wherediff.design import Contrast
+from wherediff.runtime import in_parallel
+from wherediff.significance.moments import Moments
+from wherediff.significance.scan import NO_SCORE, Observed, Scan
+from wherediff.space import Space
+from wherediff.space.neighbourhoods import INTERVAL
+
+
+def deflated(square: np.ndarray, excess: np.ndarray | float, degrees: np.ndarray | float) -> np.ndarray:
+    """Return a squared z over a design effect of 1 + `excess`, drawn in as Student's t is, for that is an estimate."""
+    degrees = degrees * np.square(1 + 1 / np.maximum(excess, 1e-6))  # Satterthwaite's: the 1 is known
+    return degrees * np.log1p(square / (1 + excess) / degrees)
+
+
+@dataclass(frozen=True, eq=False)
+class Deflation:
+    """For findings on the side x and for those on the side y: which side to measure in, and how it varies."""
+
+    space: Space
+    in_y: np.ndarray
+    contrast: np.ndarray
+    measured: tuple[bool, bool]
+    variations: tuple[list[Variation], ...]
+
+    @classmethod
+    def of(
+        cls, space: Space, asked: Contrast, candidates: list[Units], cell: np.ndarray, trend: np.ndarray | None
+    ) -> Deflation:
+        """Neither the differences between `cell`s, such as strata, nor a line along `trend` count as variation."""
+        in_y = asked.in_y
+        contrast = asked.weight / np.where(in_y, in_y.sum(), -(~in_y).sum())
+
+        @cache
+        def in_side(is_y: bool) -> list[Variation]:
+            def variation(units: Units) -> Variation | None:
+                placebos = Placebos.of(units, np.flatnonzero(in_y == is_y), cell, trend)
+                return None if placebos is None else Variation.of(units, placebos, space.grid, contrast)
+
+            return [each for each in in_parallel(variation, candidates) if each]
+
+        # A finding must not excuse itself, so it is measured in the other sample, unless that is under half as long.
+        measured = bool(in_y.mean() > 1 / 3), bool(in_y.mean() > 2 / 3)
+        return cls(space, in_y, contrast, measured, tuple(map(in_side, measured)))
+
+    @property
+    def every(self) -> list[Variation]:
+        return list(dict.fromkeys(each for side in self.variations for each in side))
+
+    def whole(self, values: np.ndarray, features: tuple[int, ...] = ()) -> np.ndarray:
+        """Deflate a sum of squares in some features, or in all, as far as the most dependent of them asks."""
+        mean, chosen = max(values[1:].mean(), 1e-300), np.array(features or range(len(self.space.grid.sizes)))
+        return mean * self._squares(values[None] / mean, chosen[None])[0]
+
+    def moments(self, moments: Moments) -> Moments:
+        singly = np.arange(len(moments.locations))[:, None]
+        return Moments(
+            self._squares(moments.locations, singly),
+            self._squares(moments.spreads, singly),
+            self._squares(moments.correlations, moments.pairs),
+            moments.pairs,
+            *map(self.whole, (moments.whitened, moments.common_location, moments.common_spread)),
+        )
+
+    def scan(self, scan: Scan) -> Scan:
+        observed = in_parallel(lambda each: self._observed(each, scan.statistics.min()), scan.observed)
+        best = scan.best.copy()
+        best[:, 0] = best.min(axis=1)
+        for each in observed:
+            best[each.view.kind, 0] = each.score.max(initial=best[each.view.kind, 0])
+        squares = {features: self.whole(values, features) for features, values in scan.chi_squares.items()}
+        return Scan(observed, best, best.max(axis=0), squares)
+
+    def _squares(self, squares: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Deflate column 0 of (statistics, labellings) squares. `features` has a row for each statistic."""
+        judged = squares.copy()
+        for each in self.every:
+            lower = deflated(squares[:, :1].clip(0), each.excess[features], each.degrees[features])
+            judged[:, 0] = np.minimum(judged[:, 0], lower.min(axis=1))
+        return judged
+
+    def _observed(self, observed: Observed, floor: float) -> Observed:
+        """Scores under the `floor` are no evidence anyway."""
+        view, square = observed.view, np.maximum(2 * observed.ratio(), 1e-9)
+        features = list(view.features) or slice(None)
+        effect, credit = np.ones((2, len(square)))
+        for is_y, own in enumerate((observed.z <= 0, observed.z > 0)):
+            bearing = [each for each in self.variations[is_y] if each.excess[features].any()]
+            if not bearing or observed.score[own].max(initial=NO_SCORE) < floor:
+                continue
+            for each in bearing:
+                degrees = each.degrees[features][each.excess[features] > 0].min()
+                excess = (_design_effects(observed, each, degrees) - 1).clip(0) * each.reach[features].max()
+                effect[own] = np.maximum(effect, 1 + excess)[own]
+                credit[own] = np.minimum(credit, deflated(square, excess, degrees) / square)[own]
+            if view.kind == INTERVAL and self.measured[is_y] != is_y:
+                # The part of a count that is due to novel values is judged by itself, as what it is.
+                for rows, excess in self._novel(view.features[0], self.in_y != is_y, bearing):
+                    part, whole = view.sums([self.contrast * rows, self.contrast], observed.index).T
+                    share = own * np.square(part / np.where(whole, whole, np.inf)).clip(max=1)
+                    alone = deflated(square * share, excess, PLACEBOS) / square
+                    effect[alone > credit], credit = 1 + excess, np.maximum(credit, alone)
+        return replace(observed, design_effect=effect, credit=credit)
+
+    def _novel(self, feature: int, measured: np.ndarray, bearing: list[Variation]) -> list[tuple[np.ndarray, float]]:
+        values = self.space.values[:, feature]
+        piles = max(pile_excess(values, each.placebos) * each.reach[feature] for each in bearing)
+        far = far_rows(values, measured) & self.space.grid.ordered[feature]
+        return [(far, 0.0), (pile_rows(values, measured), piles)]
+
+
+def _design_effects(observed: Observed, variation: Variation, degrees: float) -> np.ndarray:
+    """Return each neighbourhood's design effect among the placebos.
+
+    It may hold few of the measured rows, so it gets no less than the mean of its view's others of about its size.
+    Gaps have no such peers.
+    """
+    view, rows = observed.view, variation.placebos.rows
+    totals = variation.placebos.matrix.totals(view.tile_of(rows), view.n_tiles)
+    if variation.units.place is not None:
+        totals = np.ascontiguousarray(totals[:, : int(degrees)])
+    share = view.sums([None], observed.index, rows)[:, 0].astype(float) / len(rows)
+    sums = view.runs.sums(totals, observed.index)
+    seen, expected = np.einsum("jb,jb->j", sums, sums) / sums.shape[1], (share * (1 - share)).clip(1e-9)
+    classes = np.arange(observed.size_class.max() + 1)
+    nearness = 0.25 ** np.abs(classes[:, None] - classes)
+    peers = np.divide(*(nearness @ np.bincount(observed.size_class, each) for each in (seen, expected)))
+    are_gaps = (view.kind == INTERVAL) & (view.runs.tiles[view.runs.starts[observed.index]] == view.n_tiles - 1)
+    return np.maximum(seen / expected, peers[observed.size_class] * ~are_gaps)

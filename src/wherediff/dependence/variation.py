@@ -1,0 +1,126 @@
+"""Which columns vary between the units of one sample more than independent rows would, and by how much."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
+
+from wherediff.dependence.placebos import PLACEBOS, Placebos
+from wherediff.dependence.sharing import what_is_left
+from wherediff.dependence.units import Units
+from wherediff.significance.moments import normal_scores
+from wherediff.space.grid import Grid
+
+#: The chance that a kind of unit is taken to matter where it does not; and then, that it is for a given column.
+_FALSE_UNITS, _FALSE_COLUMN = 0.005, 0.05
+_FEWEST_WAVES, _LEVELS = 4, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    """How one kind of unit bears on one contrast. The arrays have a value a feature.
+
+    Attributes
+    ----------
+    reach
+        The factor by which variation among the placebos carries over to the contrast, or 0 if there is none.
+    excess
+        The design effect of the feature's most dependent score on the contrast, less 1.
+    degrees
+        Those of that estimate. Of stretches, it is also the number of waves to use.
+    """
+
+    units: Units
+    placebos: Placebos
+    reach: np.ndarray
+    excess: np.ndarray
+    degrees: np.ndarray
+
+    @classmethod
+    def of(cls, units: Units, placebos: Placebos, grid: Grid, contrast: np.ndarray) -> Variation | None:
+        """Return None unless the units clearly matter for some column. `contrast` has a value a row."""
+        tables = [_scores(grid, feature) for feature in range(len(grid.sizes))]
+        ends, sizes = np.cumsum([0, *map(len, tables)]), placebos.sizes
+        sums = np.array([placebos.sums(each[bins]) for table, bins in zip(tables, grid.bins.T) for each in table])  # noqa: B905
+        chances = _chances(sums, placebos, by_neighbours=units.key is not None)
+        powers = np.square(sums @ placebos.matrix.values)
+        if units.place is None:
+            effects = np.square(sums).sum(axis=1) / (sizes.sum() - sizes @ sizes / sizes.sum())
+            satterthwaite = np.square(sizes @ sizes) / np.sum(sizes**4.0)
+            degrees = np.full(len(sums), min(PLACEBOS, satterthwaite, placebos.matrix.degrees_of_freedom))
+        else:
+            # A short sample is set against stretches of its own length, of which there are more.
+            fewest = max(_FEWEST_WAVES, len(placebos.rows) // (len(contrast) - len(placebos.rows)))
+            effects, degrees, slow = _along_waves(powers, fewest)
+            chances = 2 * np.minimum(chances, slow)
+        if units.key is not None:
+            chances[ends[units.key] : ends[units.key + 1]] = 1
+        if not (units.is_given or chances.min() * len(chances) < _FALSE_UNITS):
+            return None
+
+        best = np.array([start + chances[start:stop].argmin() for start, stop in pairwise(ends)])
+        varies = units.is_given | (chances[best] * np.diff(ends) < _FALSE_COLUMN)
+        if units.key is not None and grid.ordered[units.key]:  # after a join, a number is as much a copy as the rest
+            varies[units.key] = True
+        chosen, reach, shared = np.flatnonzero(varies), np.zeros(len(best)), np.zeros(len(best), bool)
+        reach[chosen], shared[chosen] = what_is_left(
+            units,
+            [tables[feature][best[feature] - ends[feature], grid.bins[:, feature]] for feature in chosen],
+            [grid.bins[:, feature] for feature in chosen],
+            chances[best[chosen]] * len(chances) < _FALSE_UNITS,
+            contrast,
+        )
+        effects, degrees = effects[best], degrees[best]
+        if units.is_file_order:  # the slowest waves of a sorted column are in both files, and only the quicker count
+            effects[shared], degrees[shared] = powers[best[shared]].mean(axis=1), powers.shape[1]
+        elif units.place is None:
+            reach *= _mates(units.of_row, contrast) / (len(placebos.rows) / len(sizes) - 1 or 1)
+        return cls(units, placebos, reach, (effects - 1).clip(0) * reach, degrees) if reach.any() else None
+
+
+def _scores(grid: Grid, feature: int) -> np.ndarray:
+    """Return (scores, bins): a number's location and spread, or marks for the commonest levels; and one for gaps."""
+    counts = grid.counts(feature)
+    scores = np.eye(min(len(counts) - 1, _LEVELS), len(counts))
+    if grid.ordered[feature]:
+        scores = np.array([location := normal_scores(counts), np.abs(location)], float)
+    return np.vstack([scores, np.arange(len(counts)) == len(counts) - 1]) if counts[-1] else scores
+
+
+def _chances(sums: np.ndarray, placebos: Placebos, *, by_neighbours: bool) -> np.ndarray:
+    """Return the p-values of an analysis of variance between the units.
+
+    The values of a compared key are set against their neighbours, since a column that only rises with it is no sign.
+    """
+    sizes = placebos.sizes
+    if not by_neighbours:
+        return chdtrc(len(sizes) - placebos.cell.max() - 1, np.sum(sums**2 / sizes, axis=1))
+    first, second = np.arange(len(sizes) // 2 * 2).reshape(-1, 2).T
+    steps = sums[:, first] / sizes[first] - sums[:, second] / sizes[second]
+    return chdtrc(len(first), np.sum(steps**2 / (1 / sizes[first] + 1 / sizes[second]), axis=1))
+
+
+def _along_waves(powers: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each score's mean power, the number of waves that it is of, and its p-value among independent rows.
+
+    The slowest waves are most like the contrast. More of them give a steadier mean, so they are doubled, to one step
+    short of where their power is seen to fall.
+    """
+    counts = np.unique((fewest << np.arange(5)).clip(max=powers.shape[1]))
+    totals = powers.cumsum(axis=1)[:, counts - 1]
+    later = np.minimum(np.arange(len(counts) - 1) + 2, len(counts) - 1)
+    added = counts[later] - counts[:-1]
+    ratios = totals[:, :-1] / counts[:-1] / ((totals[:, later] - totals[:, :-1]) / added).clip(1e-9)
+    falls = fdtrc(counts[:-1], added, ratios) < _FALSE_COLUMN
+    stop = np.column_stack([falls, np.ones(len(powers), bool)]).argmax(axis=1)
+    chances = chdtrc(counts, totals).min(axis=1) * len(counts)
+    return totals[np.arange(len(powers)), stop] / counts[stop], counts[stop].astype(float), chances
+
+
+def _mates(unit: np.ndarray, contrast: np.ndarray) -> float:
+    """Return the number of other rows in a unit. A sample counts as far as the contrast's variance comes from it."""
+    sides = contrast > 0, contrast <= 0
+    mates = [side.sum() / len(pd.unique(unit[side])) - 1 for side in sides]
+    return float(np.average(mates, weights=[contrast[side] @ contrast[side] for side in sides]))
