@@ -82,11 +82,13 @@ def typed_table(stored: pa.Table, source: str, options: Options, left_out: Mappi
     """Type the columns of a table whose names are tidy, except those that are already left out."""
     import pandas as pd
 
-    verbatim = options.verbatim(stored.column_names)
+    verbatim, unwanted = options.verbatim(stored.column_names), options.unwanted(stored.column_names)
     columns, left_out = {}, dict(left_out)
     for name, column in zip(stored.column_names, stored.columns, strict=True):
         if name.startswith("__index_level_"):
             left_out[name] = "an unnamed index column"
+        elif name in unwanted and getattr(column.type, "storage_type", column.type).num_fields:
+            left_out[name] = unwanted[name]  # `spare` keeps columns as text, which a nested one is not
         elif name not in left_out:
             try:
                 for part, values in _parts(name, column, stored.column_names).items():
