@@ -16,8 +16,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wherediff.jobs.applying import Applied
-from wherediff.report import cohort_wording, image_wording, tensor_wording, wording
-from wherediff.report.regions import NO_RULE, regions_of, shifts
+from wherediff.report import cohort_wording, image_wording, tensor_wording, usual, wording
+from wherediff.report.regions import NO_RULE, regions_of, shifts, usual_of
 from wherediff.report.text import printable
 from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
@@ -30,6 +30,7 @@ from wherediff.runtime import progress
 _MOST_LINES = 12
 _MOST_REGIONS = 20
 _MOST_APPLIED = 6
+_MOST_USUAL = 5
 
 
 class _Stages(logging.Handler):
@@ -101,8 +102,10 @@ def _parts(result: Result | Applied) -> Iterator[RenderableType]:
 @_parts.register
 def _comparison(result: Comparison) -> Iterator[RenderableType]:
     yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
-    yield from map(_text, [wording.gist(result), wording.pvalue_statement(result), wording.effect(result), ""])
+    yield from map(_text, wording.explanation(result, wording.gist(result)))
+    yield from map(_text, [wording.pvalue_statement(result), wording.effect(result), ""])
     yield from _region_lines(result)
+    yield from _usual_lines(result)
     yield from map(_text, [wording.compared(result), *filter(None, [wording.procedure(result)])])
     yield from _closing(wording.left_out(result), wording.notes(result), wording.scope(result))
 
@@ -186,7 +189,20 @@ def _region_lines(result: Located) -> Iterator[RenderableType]:
     yield table
     if len(found) > _MOST_REGIONS:
         yield _text(f"and {len(found) - _MOST_REGIONS:,} more, in regions.csv")
+    for region in found[:_MOST_REGIONS]:
+        if effect := usual.as_one(region.row.design_effect, result.settings.get("noun", "row")):
+            yield _text(f"In region {region.number}, {effect}, and it stands out all the same.")
     yield ""
+
+
+def _usual_lines(result: Located) -> Iterator[RenderableType]:
+    """Yield the leading usual differences, dimmed and without the numbers and p-values that findings have."""
+    if places := usual_of(result):
+        lines = [usual.line(place, result.settings.get("noun", "row")) for place in places[:_MOST_USUAL]]
+        lines += [f"and {len(places) - len(lines):,} more, in usual.csv"] * (len(places) > len(lines))
+        yield _text(f"{usual.title(result)}:", "dim")
+        yield from (_text(f"  {line}", "dim") for line in lines)
+        yield ""
 
 
 def _listing(title: str, lines: Iterable[str]) -> Iterator[Text]:

@@ -43,15 +43,19 @@ def compare_tables(
     listed = np.flatnonzero(result.points["discrepancy"].notna())
     points = result.points.take(listed)
     points = points.assign(sample_name=points["sample"].map(lambda sample: named.get(sample, sample)))
-    regions = result.regions.assign(
-        peak=np.searchsorted(listed, result.regions["peak"]),
-        enriched_name=result.regions["enriched"].map(lambda sample: named.get(sample, sample)),
+    regions, usual = (
+        table.assign(
+            peak=np.searchsorted(listed, table["peak"]),
+            enriched_name=table["enriched"].map(lambda sample: named.get(sample, sample)),
+        )
+        for table in (result.regions, result.usual)
     )
-    numbers = ("pvalue", "smallest_pvalue", "jsd", "jsd_interval", "jsd_knn", "n_x", "n_y")
+    numbers = ("pvalue", "rows_pvalue", "is_usual", "smallest_pvalue", "jsd", "jsd_interval", "jsd_knn", "n_x", "n_y")
     gated = fail_above is not None or fail_share is not None
     summary = {
         "verdict": result.verdict,
         "summary": wording.headline(result),
+        "explanation": " ".join(wording.explanation(result, wording.gist(result))),
         "column_changes": result.column_changes,
         "gate": result.gate(fail_above=fail_above, fail_share=fail_share)._asdict() if gated else None,
         **wording.names_of(result),
@@ -60,6 +64,7 @@ def compare_tables(
         "shifts": result.shifts,
         "n_regions": len(regions),
         "regions": regions,
+        "usual": usual,
         "features": result.features,
         "left_out": result.left_out,
     }
@@ -67,6 +72,7 @@ def compare_tables(
     shares.insert(1, "n_rows", list(result.sizes.values()))
     tables = {
         "regions.csv": regions,
+        "usual.csv": usual,
         "points.csv": points,
         "shares.csv": shares.assign(level=shares["level"].map(named)),
     }

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wherediff.checks import InputError
-from wherediff.report import charts, wording
-from wherediff.report.regions import NO_RULE, Region, regions_of
-from wherediff.report.style import DPI, GREY, INK, X_COLOUR, Y_COLOUR
+from wherediff.report import charts, usual, wording
+from wherediff.report.regions import NO_RULE, Region, regions_of, usual_of
+from wherediff.report.style import DPI, GREY, INK, SOFT, X_COLOUR, Y_COLOUR
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
@@ -38,11 +38,13 @@ def overview(result: Result) -> Figure:
 
 @overview.register
 def _located(result: Located) -> Figure:
-    """Each leading region gets a row: where it lies, and how much of each sample it holds."""
-    regions = regions_of(result)[:_MOST_REGIONS]
-    figure, grid = _figure(max(1, len(regions)), 2 if regions else 1, result.summary)
-    if not regions:
-        _dots(grid[0, 0], result, None)
+    """Each leading region gets a row: where it lies, and how much of each sample it holds. Usual ones share a row."""
+    regions, places = regions_of(result)[:_MOST_REGIONS], usual_of(result)[:_MOST_REGIONS]
+    figure, grid = _figure(max(1, len(regions) + bool(places)), 2 if regions or places else 1, result.summary)
+    if places or not regions:
+        _dots(grid[-1, 0], result, None)
+    if places:
+        _usual(grid[-1, 1], result, places)
     for region, (where, shares) in zip(regions, grid, strict=False):
         _dots(where, result, region)
         _shares(shares, result, region)
@@ -77,8 +79,10 @@ def _tensors(result: TensorComparison) -> Figure:
 
 
 def _figure(rows: int, columns: int, title: str) -> tuple[Figure, np.ndarray]:
-    figure = Overview(figsize=(max(6, 4.6 * columns), 0.6 + 3.6 * rows), dpi=DPI, layout="constrained")
-    figure.suptitle(textwrap.fill(_plain(title, 300), max(64, 48 * columns)), fontsize="medium")
+    lines = textwrap.wrap(_plain(title, 600), max(64, 48 * columns))
+    height = 0.2 * max(3, len(lines)) + 3.6 * rows
+    figure = Overview(figsize=(max(6, 4.6 * columns), height), dpi=DPI, layout="constrained")
+    figure.suptitle("\n".join(lines), fontsize="medium")
     grid = figure.subplots(rows, columns, squeeze=False)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
@@ -127,6 +131,19 @@ def _shares(axes: Axes, result: Located, region: Region) -> None:
     axes.set_ylabel("% of rows in the region")
     interval = f" (95%: {region.interval})" if region.interval else ""
     axes.set_title(textwrap.fill(_plain(region.direction, 110) + interval, 52), fontsize="small")
+
+
+def _usual(axes: Axes, result: Located, places: list[Region]) -> None:
+    """Draw each place's two shares as hollow bars, where a finding's are solid."""
+    for number, place in enumerate(places):
+        shares = [100 * place.shares[side] for side in "xy"]
+        bars = axes.barh([number, number + 0.25], shares, 0.2, fill=False, edgecolor=list(_COLOURS.values()), ls="--")
+        axes.bar_label(bars, [_plain(place.names[side], 24) for side in "xy"], padding=3, size="x-small", color=SOFT)
+        rule = _plain(place.rule or NO_RULE, 60)
+        axes.annotate(rule, (0, number - 0.17), (3, 0), textcoords="offset points", size="x-small", color=SOFT)
+    axes.margins(x=0.3)
+    axes.set(yticks=[], ylim=(len(places) - 0.5, -0.5), xlabel="% of rows in the place")
+    axes.set_title(usual.title(result), fontsize="small", color=SOFT)
 
 
 def _plain(text: str, most: int = 40) -> str:

@@ -24,10 +24,11 @@ from wherediff.report import (
     style,
     tensor_charts,
     tensor_wording,
+    usual,
     wording,
 )
 from wherediff.report.cohort_figures import figures_of
-from wherediff.report.regions import MOST_CHARTED_REGIONS, NO_RULE, Region, regions_of, shifts
+from wherediff.report.regions import MOST_CHARTED_REGIONS, NO_RULE, Region, regions_of, shifts, usual_of
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
 from wherediff.results.cohort import CohortComparison
@@ -191,6 +192,7 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     environment.globals.update(wording=wording, shifts=shifts, no_rule=NO_RULE, style=style, isfinite=math.isfinite)
+    environment.globals.update(usual=usual, usual_of=usual_of)
     environment.filters.update(
         shortened=shortened,
         entry=_entry,

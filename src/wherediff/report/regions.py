@@ -19,7 +19,7 @@ _OTHER = {"x": "y", "y": "x"}
 
 @dataclass(frozen=True)
 class Region:
-    """A row of `result.regions`, seen from the side that has more of it.
+    """A row of `result.regions` or `result.usual`, seen from the side that has more of it.
 
     Attributes
     ----------
@@ -51,7 +51,15 @@ class Region:
 
 
 def regions_of(result: Located) -> list[Region]:
-    return [_region(result, row) for row in result.regions.itertuples()]
+    return [
+        _region(result, row, bool(rule.conditions), _makeup(result.makeup, row.region))
+        for row, rule in zip(result.regions.itertuples(), result.rules, strict=True)
+    ]
+
+
+def usual_of(result: Located) -> list[Region]:
+    """Return the usual differences. Their rules are not kept, but only a rule has a precision."""
+    return [_region(result, row, pd.notna(row.precision), []) for row in result.usual.itertuples()]
 
 
 def shifts(result: Located) -> list[str]:
@@ -67,7 +75,7 @@ def shifts(result: Located) -> list[str]:
     return lines
 
 
-def _region(result: Located, row: Any) -> Region:
+def _region(result: Located, row: Any, has_rule: bool, makeup: list[str]) -> Region:
     names = {"x": row.side_x, "y": row.side_y} if "side_y" in result.regions else _pair(names_of(result))
     evened = any(result.settings.get(option) for option in ("adjust", "strata"))
     by_name = {"x": "x", "y": "y", "lower": "x", "higher": "y"}
@@ -107,9 +115,9 @@ def _region(result: Located, row: Any) -> Region:
         times="only" if math.isinf(plain) else ratio(plain),
         interval=_interval(ends),
         direction=direction,
-        rule=row.description if result.rules[row.region].conditions else "",
+        rule=row.description if has_rule else "",
         rule_numbers=_rule_numbers(result, row, names, side),
-        makeup=[*filter(None, [getattr(row, "markers", "")]), *_makeup(result.makeup, row.region)],
+        makeup=[*filter(None, [getattr(row, "markers", "")]), *makeup],
         remarks=remarks,
         row=row,
     )

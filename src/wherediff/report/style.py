@@ -11,6 +11,7 @@ X_COLOUR = "#0072B2"
 Y_COLOUR = "#D55E00"
 GREY = "#BBBBBB"
 INK = "#222222"
+SOFT = "#566270"
 #: Okabe and Ito's colours, those of the two samples last, for clusters, regions and methods.
 PALETTE = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#F0E442", X_COLOUR, Y_COLOUR)
 #: Seven shapes against eight colours tell 56 series apart.

@@ -48,7 +48,7 @@ def headline(result: TensorComparison) -> str:
 
 def alerts(result: TensorComparison) -> list[str]:
     """Return what a reader must know before trusting the verdict."""
-    return [result.summary] if wording.too_few(result) else []
+    return [result.summary] if result.too_few else []
 
 
 def gist(result: TensorComparison) -> str:

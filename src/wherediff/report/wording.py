@@ -7,16 +7,20 @@ from typing import Any
 from wherediff.readers.table import listed
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
-from wherediff.results.located import Located
+from wherediff.results.located import Located, statement
 from wherediff.results.tested import Tested
+from wherediff.table.changes import Change
 from wherediff.table.frames import NO_COLUMN
 from wherediff.table.roles import as_names
+from wherediff.table.watch import ALL_COLUMNS
 
 _ASSUMED = {
     "sign flips": "many independent rows or blocks, and covariates that act smoothly",
     "conditional permutations": "covariates that act smoothly on the outcome or on the data",
     "rotations": "subjects that vary about normally",
 }
+#: What a headline says of each fault of some rows.
+_FAULTS = {"gaps": "{} has new gaps", "copies": "values of {} are repeated", "hole": "a stretch of time has no rows"}
 
 
 def pvalue(value: float) -> str:
@@ -103,27 +107,41 @@ def headline(result: Located) -> str:
     pair = groups(result)
     if result.verdict == "none":
         between = re.sub("^(Lower|The)(?= )", lambda word: word[0].lower(), pair)
-        if too_few(result):
+        if result.is_usual and result.too_few:
+            return f"{pair} differ, but there is too little data to tell whether that is usual."
+        if result.is_usual:
+            return f"{pair} differ, but no more than is usual."
+        if result.too_few:
             return f"There is too little independent data to tell {between} apart."
         return f"No difference was found between {between}."
-    if changed := list(result.column_changes["column"]):
-        start = f"{pair} differ in {'the column' if len(changed) == 1 else 'the columns'} {joined(changed)} as a whole"
-        if result.verdict == "localised":
-            return f"{start}, and in {counted(len(result.regions), 'region')}."
-        return f"{start}." if result.verdict == "columns" else f"{start}, and diffusely elsewhere."
+    changed, faulty = result.changes()
+    whole, faults = [change.column for change in changed], _faults(faulty)
+    ways = [f"in the column{'s' * (len(whole) > 1)} {joined(whole)} as a whole"] if whole else []
     if result.verdict == "localised":
-        return f"{pair} differ in {counted(len(result.regions), 'region')}."
-    return f"{pair} differ, but no region stands out."
+        ways.append(f"in {counted(len(result.regions), 'region')}")
+    elif result.verdict == "diffuse":
+        if result.column_changes.empty:
+            return f"{pair} differ, but no region stands out."
+        ways.append("diffusely elsewhere" if whole else "diffusely")
+    if not ways:
+        return f"{pair} differ: {faults}."
+    return f"{pair} differ {', and '.join(ways)}{f', and {faults}' * bool(faults)}."
 
 
-def too_few(result: Tested) -> bool:
-    return bool(result.smallest_pvalue > result.settings["alpha"])
+def _faults(changes: list[Change]) -> str:
+    clauses = (
+        "rows are repeated" if change.column == ALL_COLUMNS else _FAULTS[change.kind].format(change.column)
+        for change in changes
+    )
+    return joined(list(dict.fromkeys(clauses)), 3)
 
 
 def gist(result: Comparison) -> str:
-    """Return the sentence after the headline."""
-    if result.verdict == "none" and too_few(result):
+    """Return the sentence after the headline, unless `usual_summary` says it all."""
+    if result.verdict == "none" and result.too_few:
         return "More independent blocks, such as a longer time, would be needed."
+    if result.verdict == "none" and result.is_usual:
+        return ""
     if result.verdict == "none":
         return "That does not show that they are the same: a small difference may need more rows."
     if result.verdict == "columns":
@@ -137,20 +155,42 @@ def beyond_columns(result: Located) -> str:
     """Say what the test found, when only whole columns changed."""
     if result.atlas.transform.columns == [NO_COLUMN]:
         return "No other column could be compared."
-    return (
-        "The other columns have too little independent data to tell."
-        if too_few(result)
-        else "No difference was found in the other columns."
-    )
+    columns = "other columns" if result.changes()[0] else "compared columns"
+    if result.too_few:
+        return f"The {columns} have too little independent data to tell."
+    return f"{'Nothing unusual' if result.is_usual else 'No difference'} was found in the {columns}."
+
+
+def explanation(result: Located, gist: str) -> list[str]:
+    """Return the `gist` and the sentence on usual differences. The one that the headline is about comes first."""
+    lines = [gist, result.usual_summary]
+    return list(filter(None, lines[::-1] if result.verdict == "none" else lines))
 
 
 def at_floor(result: Tested) -> bool:
     return math.isclose(result.pvalue, result.smallest_pvalue)
 
 
-def pvalue_statement(result: Tested) -> str:
+def pvalue_statement(result: Comparison) -> str:
     remark = ", the smallest that the resamples can give" if at_floor(result) else ""
-    return f"p = {pvalue(result.pvalue)}{remark}. {approximation(result)}".strip()
+    lines = [f"p = {pvalue(result.pvalue)}{remark}.", approximation(result), allowance(result), rows_pvalue(result)]
+    return " ".join(filter(None, lines))
+
+
+def allowance(result: Comparison) -> str:
+    """Say that the p-value is an estimate, if design effects went into it."""
+    units = result.settings.get("units", "given blocks")
+    if units == "given blocks" and not (result.features["design_effect"] > 1).any():
+        return ""
+    return f"It allows for how the {units} vary, by a cautious estimate, so it is not exact and may be as high as 1."
+
+
+def rows_pvalue(result: Located) -> str:
+    """Give the p-value of the rows themselves, where it is not the one that the verdict rests on."""
+    if not result.is_usual:
+        return ""
+    noun = result.settings.get("noun", "row")
+    return f"If the {noun}s were independent, p would be {pvalue(result.rows_pvalue)}."
 
 
 def pvalue_with(result: Tested, reach: str) -> str:
@@ -168,8 +208,20 @@ def effect(result: Comparison) -> str:
     low, high = map(bits, result.jsd_interval)
     return (
         f"Jensen-Shannon divergence (JSD){divergence_between(result)}: {bits(result.jsd)} bits, "
-        f"where 0 is alike and 1 is no overlap (a lower bound, with 95% interval {low} to {high})."
-    )
+        f"where 0 is alike and 1 is no overlap (a lower bound, with 95% interval {low} to {high}). "
+        f"{divergence_scope(result)}"
+    ).strip()
+
+
+def divergence_scope(result: Comparison) -> str:
+    """Say that the divergence is that of the rows, wherever it may be more than the findings'."""
+    if result.is_usual and not result.too_few:
+        return (
+            "It measures the rows as they are. All of it is within the usual variation, so it is no sign of a change."
+        )
+    if result.is_usual:
+        return "It measures the rows as they are, and may be no more than the usual variation."
+    return "It measures the rows as they are, usual differences included." if "units" in result.settings else ""
 
 
 def divergence_between(result: Comparison) -> str:
@@ -180,21 +232,25 @@ def divergence_between(result: Comparison) -> str:
 
 def alerts(result: Located) -> list[str]:
     """Return what a reader must know before trusting the verdict."""
-    changes = result.column_changes
-    lines = [f"Column {row.column!r} is {row.detail}." for row in changes[:10].itertuples()]
-    if len(changes) > len(lines):
-        lines.append(f"{counted(len(changes) - len(lines), 'more column')} changed as a whole.")
-    if not changes.empty and not changes["column"].isin(result.atlas.transform.columns).any():
+    whole, faults = result.changes()
+    lines = _statements(whole)
+    if whole and not any(change.column in result.atlas.transform.columns for change in whole):
         lines[-1] += (
-            f" The numbers below are of the other columns. If {'such changes are' if len(changes) > 1 else 'this is'} "
+            f" The numbers below are of the other columns. If {'such changes are' if len(whole) > 1 else 'this is'} "
             "expected, use the exclude option."
         )
-    if too_few(result):
+    lines += _statements(faults)
+    if result.too_few:
         lines.append(
             "The independent units or the permutations are too few: the smallest p-value within reach is "
             f"{pvalue(result.smallest_pvalue)}, which is above alpha = {result.settings['alpha']:g}."
         )
     return lines
+
+
+def _statements(changes: list[Change], most: int = 10) -> list[str]:
+    lines = [f"{clause[0].upper()}{clause[1:]}." for clause in map(statement, changes[:most])]
+    return lines + [f"{counted(len(changes) - most, 'more column')} changed."] * (len(changes) > most)
 
 
 def scope(result: Comparison) -> str:

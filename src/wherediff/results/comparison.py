@@ -18,6 +18,7 @@ class Comparison(Located):
         Of the hypothesis that x and y come from one distribution.
     jsd, jsd_interval
         A lower bound on the Jensen-Shannon divergence in bits, from 0 (alike) to 1 (disjoint), and its 95% interval.
+        It is that of the rows, and so includes the `usual` differences.
     jsd_knn
         The k-nearest-neighbour estimate of Cazals and Lhéritier.
     n_x, n_y
@@ -55,6 +56,7 @@ class Comparison(Located):
     def _difference(self) -> str:
         # A small population can be clear, yet too small for the bound to rise above 0.
         size = f"JSD {self.jsd:.2g} bits" if self.jsd > 0 else "JSD too small to measure"
+        size += " with the usual differences" * (len(self.usual) > 0)
         if self.settings.get("trend"):
             return f"The rows follow a trend (p = {self.pvalue:.2g}, {size} between its halves)"
         groups = "samples" if len(self.sizes) == 2 else f"{len(self.sizes)} groups"

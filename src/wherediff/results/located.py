@@ -15,8 +15,9 @@ from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
 from wherediff.results.tested import Tested, Verdict
 from wherediff.runtime import use_threads
-from wherediff.table.changes import changes_table
+from wherediff.table.changes import Change, changes_table
 from wherediff.table.frames import NO_COLUMN, conformed
+from wherediff.table.watch import ALL_COLUMNS
 
 _MOST_LINES = 10
 
@@ -28,7 +29,8 @@ class Located(Tested):
     Attributes
     ----------
     column_changes
-        column, kind and detail of each column that changed as a whole. The p-value is of the other columns.
+        column, kind and detail of each column that changed as a whole, and of new gaps in a key, repeated rows and
+        holes in time. The p-value is of the compared columns.
     usual
         Where the rows differ, but by no more than their units do among themselves. It has the columns of `regions`.
     rows_pvalue
@@ -65,13 +67,16 @@ class Located(Tested):
         """Whether the rows differ, but only as their units do."""
         return bool(self.rows_pvalue <= self.settings["alpha"] < self.pvalue)
 
-    def _alike(self) -> str:
-        if not self.is_usual:
-            return super()._alike()
-        return (
-            f"The {self.settings.get('noun', 'row')}s differ{self._usual_places()}, but the {self.settings['units']} "
-            f"differ as much among themselves, so that does not count as a change (p = {self.pvalue:.2g})."
-        )
+    @property
+    def usual_summary(self) -> str:
+        """What differs among the rows without being a finding, and why it is none; or "" if nothing does."""
+        if not self.is_usual and self.usual.empty:
+            return ""
+        units, also = self.settings["units"], "" if self.is_usual else " also"
+        start = f"The {self.settings.get('noun', 'row')}s{also} differ{self._usual_places()}, but"
+        if self.too_few:
+            return f"{start} there are too few {units} to tell whether they differ as much among themselves."
+        return f"{start} the {units} differ as much among themselves, so that does not count as a change."
 
     def _usual_places(self) -> str:
         rules = [rule for rule in self.usual.get("description", ()) if rule]
@@ -80,16 +85,29 @@ class Located(Tested):
     @property
     def summary(self) -> str:
         """The verdict in plain words, after any columns that changed."""
+        finding = f"{super().summary} {self.usual_summary}".strip()
+        if self.is_usual:
+            finding = f"{self.usual_summary[:-1]} (p = {self.pvalue:.2g})."
         if self.column_changes.empty:
-            return super().summary
-        changes = [f"{row.column!r} is {row.detail}" for row in self.column_changes[:_MOST_LINES].itertuples()]
-        count, finding = len(self.column_changes), super().summary
-        more = f"; and {count - len(changes):,} more" * (count > len(changes))
-        start = f"{count:,} column{'s' * (count > 1)} changed: {'; '.join(changes)}{more}."
-        if self.atlas.transform.columns == [NO_COLUMN]:
+            return finding
+        whole, faults = self.changes()
+        lines = [f"{fault[0].upper()}{fault[1:]}." for fault in map(statement, faults[:_MOST_LINES])]
+        if count := len(whole):
+            changes = [f"{change.column!r} is {change.detail}" for change in whole[:_MOST_LINES]]
+            more = f"; and {count - len(changes):,} more" * (count > len(changes))
+            lines.insert(0, f"{count:,} column{'s' * (count > 1)} changed: {'; '.join(changes)}{more}.")
+        start, compared = " ".join(lines), self.atlas.transform.columns
+        if compared == [NO_COLUMN]:
             return f"{start} No other column could be compared."
-        compared = self.column_changes["column"].isin(self.atlas.transform.columns).any()
-        return f"{start} {finding}" if compared else f"{start} In the other columns, {finding[0].lower()}{finding[1:]}"
+        if any(change.column in compared for change in whole):
+            return f"{start} {finding}"
+        return f"{start} In the {'other' if whole else 'compared'} columns, {finding[0].lower()}{finding[1:]}"
+
+    def changes(self) -> tuple[list[Change], list[Change]]:
+        """Return `column_changes` in two: columns that changed as a whole, and faults of some rows."""
+        changes = list(map(Change._make, self.column_changes.to_numpy()))
+        faults = [change for change in changes if change.kind in ("gaps", "copies", "hole")]
+        return [change for change in changes if change not in faults], faults
 
     def assign(self, new_points: Any, *, threads: int | None = None) -> np.ndarray:
         """Return the region of each new row, or -1.
@@ -141,10 +159,10 @@ class Located(Tested):
             differs diffusely at least its `distance`.
         """
         check_limits(fail_above, fail_share)
-        reasons = [f"column {row.column!r} is {row.detail}" for row in self.column_changes.itertuples()]
+        reasons = list(map(statement, self.column_changes.itertuples(index=False)))
         if fail_above is not None or fail_share is not None:
             reasons += [self.settings["crowding"]] if "crowding" in self.settings else []
-            if self.smallest_pvalue > self.settings["alpha"]:
+            if self.too_few:
                 reasons.append("there are too few independent units to tell, so no drift could have been found")
         if fail_above is not None:
             if (jsd := getattr(self, "jsd", None)) is None:
@@ -200,15 +218,24 @@ class Located(Tested):
         approximate = self.settings.get("method", "permutations") != "permutations"
         found += [f"The p-values are approximate, from {self.settings['method']}."] if approximate else []
         lines = [self.summary, *found, *notes]
-        if count := len(self.usual):
-            lines.append(f"`usual` has {count:,} place{'s' * (count > 1)} where the rows differ no more than is usual.")
         if len(self.regions):
             columns = ["region", "enriched", "n_x", "n_y", "fold_change", "fold_low", "fold_high", "pvalue"]
             shown = self.regions[[*columns, "description", "rule_n_x", "rule_n_y"]][: 2 * _MOST_LINES]
             lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
             if more := len(self.regions) - len(shown):
                 lines.append(f"and {more:,} more in `regions`")
+        if len(self.usual):
+            shown = self.usual[["enriched", "share_x", "share_y", "design_effect", "description"]][:_MOST_LINES]
+            lines.append(f"Not findings, from the {len(self.usual):,} in `usual` (design_effect rows count as one):")
+            lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
         return "\n".join(lines)
+
+
+def statement(change: Change) -> str:
+    """Return a line of `column_changes` as a clause."""
+    if change.kind != "copies":
+        return f"column {change.column!r} is {change.detail}"
+    return f"an earlier {'row' if change.column == ALL_COLUMNS else f'value of {change.column!r}'} is {change.detail}"
 
 
 def as_compared(rows: Any, atlas: Atlas, settings: dict[str, Any]) -> pd.DataFrame:

@@ -32,21 +32,23 @@ class Tested(Result):
         return "localised" if len(self.regions) else "diffuse"
 
     @property
+    def too_few(self) -> bool:
+        """Whether the units or the permutations are too few for any p-value to reach alpha."""
+        return bool(self.smallest_pvalue > self.settings["alpha"])
+
+    @property
     def summary(self) -> str:
         """The verdict in plain words."""
         if self.verdict == "localised":
             return f"{self._difference()} in {len(self.regions)} region{'s' * (len(self.regions) > 1)}."
         if self.verdict == "diffuse":
             return f"{self._difference()}, but the difference is diffuse: no region stands out.{self._leads()}"
-        if self.smallest_pvalue > self.settings["alpha"]:
+        if self.too_few:
             overlap = ", or the groups overlap too little in the covariates" if self.settings.get("adjust") else ""
             return (
                 f"There are too few {self._UNITS}, or permutations, to tell{overlap}: the smallest p-value that this "
                 f"design can reach is {self.smallest_pvalue:.2g}."
             )
-        return self._alike()
-
-    def _alike(self) -> str:
         return f"No difference was found (p = {self.pvalue:.2g})."
 
     def _difference(self) -> str:

@@ -24,11 +24,11 @@ def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups:
         yield from _new(name, "gaps", "empty in", gaps.__getitem__, groups) if gaps.any() else ()
     codes = pd.DataFrame({name: pd.factorize(column)[0] for name, column in keys.items()}, rows.index)
     whole = pd.util.hash_pandas_object(pd.concat([rows, codes], axis=1, ignore_index=True), index=False).to_numpy()
-    copies = list(_new(ALL_COLUMNS, "copies", "the same as an earlier row in", _repeats(whole, rows, codes), groups))
+    copies = list(_new(ALL_COLUMNS, "copies", "repeated in", _repeats(whole, rows, codes), groups))
     yield from copies
     for name in [] if copies else keys.columns.difference(times.columns, sort=False):
         own = codes[name].to_numpy()
-        yield from _new(name, "copies", "the same as in an earlier row in", _repeats(own, codes[[name]]), groups)
+        yield from _new(name, "copies", "repeated in", _repeats(own, codes[[name]]), groups)
     for name, column in times.items():
         yield from _holes(str(name), column.to_numpy(), groups)
 
@@ -70,7 +70,7 @@ def _new(name: object, kind: str, what: str, marks: Callable[..., np.ndarray], g
         chance = bdtrc(count - 1, count + counts.sum(), len(rows) / len(groups.of_row))
         if count / len(rows) > _FOLD * np.max(counts / sizes) and chance < NEGLIGIBLE / len(groups.rows):
             usual = f"{counts.sum():,} of {sizes.sum():,} elsewhere"
-            yield Change(str(name), kind, f"{what} {count:,} of the {len(rows):,} rows of {group}, and in {usual}")
+            yield Change(str(name), kind, f"{what} {count:,} of the {len(rows):,} rows of {group}, against {usual}")
             return
 
 
@@ -88,8 +88,10 @@ def _holes(name: str, seconds: np.ndarray, groups: Groups) -> Iterator[Change]:
     rows = len(groups.rows[number])
     if longest[number] >= (_FOLD - 1) * usual and share > _LEAST_HOLE and rows * (1 - share) ** rows < NEGLIGIBLE:
         start, end = pd.to_datetime(own[np.diff(own).argmax() :][:2], unit="s").round("s")
-        detail = f"without a row between {start} and {end} in {groups.names[number]}, where the longest pause elsewhere"
-        yield Change(name, "hole", f"{detail} is {_duration(usual)}".replace(" 00:00:00", ""))
+        detail = f"interrupted in {groups.names[number]}, with no row between {start} and {end}".replace(
+            " 00:00:00", ""
+        )
+        yield Change(name, "hole", f"{detail}, while the longest pause elsewhere is {_duration(usual)}")
 
 
 def _duration(seconds: float) -> str:
