@@ -22,7 +22,8 @@ def test_two_files_give_the_librarys_answer_in_every_output(run, tables):
     expected = wd.compare(tables["before"], tables["after"])
     summary, saved = done.summary, wd.load("out/result.h5")
     assert (done.status, done.errors) == (0, [])
-    assert sorted(contents()) == ["points.csv", "regions.csv", "report.html", "result.h5", "shares.csv", "summary.json"]
+    tables_written = {"points.csv", "regions.csv", "shares.csv", "usual.csv"}
+    assert set(contents()) == {"report.html", "result.h5", "summary.json", *tables_written}
     assert (summary["pvalue"], summary["n_x"], summary["n_y"]) == (expected.pvalue, 300, 300)
     assert summary["jsd"] == pytest.approx(expected.jsd, abs=1e-3)
     assert summary["n_regions"] == len(expected.regions) == len(pd.read_csv("out/regions.csv")) > 0
@@ -30,7 +31,7 @@ def test_two_files_give_the_librarys_answer_in_every_output(run, tables):
     assert done.out.startswith("before.csv and after.csv differ in")
     for said in (expected.regions["description"][0], "'cell_id': an identifier", "batch as categories"):
         assert said in done.out
-    assert "No dependence among the rows was found" in done.out
+    assert summary["settings"]["dependence"] in done.out
     assert "\x1b" not in done.out
     saved.report("again.html")
     assert Path("again.html").read_bytes() == contents()["report.html"]
@@ -118,7 +119,7 @@ def test_a_design_that_can_find_nothing_says_so(run, tables):
     done = run(*PAIR, "--blocks", "user")
     assert done.summary["smallest_pvalue"] in (0.05, 0.1)  # 20 splits of 3 against 3
     done = run(*PAIR, "--blocks", "user", "--alpha", 0.01)
-    assert done.out.startswith("There is too little independent data")
+    assert done.out.startswith("before.csv and after.csv differ, but there is too little data to tell whether")
     assert "the smallest p-value within reach" in Path("out/report.html").read_text()
 
 
@@ -286,4 +287,4 @@ def test_users_are_found_though_their_column_is_not_compared(run, option):
     for side in (0, 1):
         rows = {"a": rng.normal(size=400) + rng.normal(size=25)[who], "user": who + 100 * side}
         pd.DataFrame(rows).to_csv(f"{side}.csv", index=False)
-    assert "same 'user'" in run("compare", "0.csv", "1.csv", *option).summary["settings"]["dependence"]
+    assert run("compare", "0.csv", "1.csv", *option).summary["settings"]["units"] == "values of 'user'"

@@ -102,5 +102,5 @@ def test_an_identifier_that_is_set_aside_comes_as_text_in_the_one_reading(tmp_pa
     getattr(table, f"to_{suffix}")(path := tmp_path / f"t.{suffix}", index=False)
     monkeypatch.setattr("wherediff.jobs.reading.read_table", reader := Mock(wraps=read_table))
     (frame,) = load_samples([str(path)], group="g", **options).tables
-    assert frame.to_dict("list") == table.drop(columns="note").to_dict("list")
+    assert frame.to_dict("list") == table.to_dict("list")
     assert reader.call_count == 1
