@@ -142,3 +142,10 @@ def test_covariates_that_together_give_the_group_away_are_named():
     frame, options = driven(gap)(np.random.default_rng(0), 0)
     with pytest.raises(wd.InputError, match="'z0', 'z1' together are completely confounded"):
         design(frame.assign(arm=(frame["z0"] > 0) & (frame["z1"] > 0)), options)
+
+
+@pytest.mark.parametrize("shown", [{"z0": 1.0, "z1": 2.0}, {"z1": np.nan}, {"z1": lambda rows: rows["z0"]}])
+def test_covariates_that_add_nothing_hide_nothing(shown):
+    frame, options = driven(gap, n=200)(np.random.default_rng(0), 2)
+    frame = frame.assign(**shown, w=np.linspace(1, 2, 200))
+    assert examine(*design(frame, options | {"weights": "w"}))[1].pvalue <= 0.05

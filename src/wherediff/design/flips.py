@@ -62,7 +62,7 @@ def flipped_contrasts(
     basis, places = orthonormal(np.column_stack([np.ones(len(weights)), *linear_terms(covariates)])), ranks_of(features)
     if covariates.shape[1]:
         ranks = ranks_of(covariates)
-        basis = extended(basis, ranks, np.hstack([centred.T, places, places**2]), flips.block)
+        basis = extended(basis, ranks, centred.T, places, flips.block)
         places = np.hstack([ranks, places])
     contrasts = []
     for question, scores, unadjusted in zip(outcome.questions, answers, centred, strict=True):

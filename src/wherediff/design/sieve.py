@@ -13,7 +13,7 @@ from wherediff.design.covariates import orthonormal
 
 #: A first look shares this many terms among about this many sets of covariates, on this many rows.
 _TERMS_TRIED, _SETS_TRIED, _ROWS_TRIED = 1024, 200, 20_000
-#: A set takes at most a third of the terms that are left, so that one rough feature cannot use them up.
+#: A set takes at most a third of the terms that are left.
 _MOST_TERMS, _ROWS_A_TERM, _SHARES = 600, 3, 3
 #: This many times the terms that show are kept, for detail that is too faint to show and yet could bias a test.
 _SPARE = 1.5
@@ -28,21 +28,25 @@ def ranks_of(frame: pd.DataFrame) -> np.ndarray:
         (pd.Series(pd.factorize(column)[0]) if column.dtype == "category" else column).rank(na_option="bottom")
         for _, column in frame.items()
     ]
-    return (2 * np.transpose(sorted(map(np.array, columns), key=bytes)) - 1) / len(frame) - 1
+    return (2 * np.reshape(sorted(map(np.array, columns), key=bytes), (-1, len(frame))).T - 1) / len(frame) - 1
 
 
-def extended(basis: np.ndarray, ranks: np.ndarray, responses: np.ndarray, block: np.ndarray | None) -> np.ndarray:
-    """Add to an orthonormal basis the functions of `ranks` that explain any of the (n, m) `responses`."""
+def extended(
+    basis: np.ndarray, ranks: np.ndarray, outcomes: np.ndarray, features: np.ndarray, block: np.ndarray | None
+) -> np.ndarray:
+    """Add to an orthonormal basis the functions of `ranks` that explain an outcome, or a feature's place or spread."""
     from sklearn.tree import DecisionTreeRegressor
 
-    responses = responses[:, np.ptp(responses, axis=0) > 0]
-    responses = (responses - responses.mean(axis=0)) / responses.std(axis=0)
+    responses = np.hstack([outcomes, features, features**2])
+    responses = (responses - responses.mean(axis=0)) / responses.std(axis=0).clip(1e-6)
     if ranks.shape[1] > 1:
         ranks = np.hstack([ranks, _directions(ranks, responses[:_ROWS_TRIED])])
-    basis, left = _with_polynomials(basis, ranks, responses, block)
+    # The outcomes choose first, so that no rough feature takes the terms that they need.
+    for some in (responses[:, : outcomes.shape[1]], responses):
+        basis, left = _with_polynomials(basis, ranks, some, block)
     # Polynomials blur a jump. So the best explained responses get a tree each, whose fit is one more term.
     noise, n, steps = left.var(axis=0), len(ranks), []
-    for index in np.argsort(noise)[:_TREES]:
+    for index in np.argsort(noise - responses.var(axis=0))[:_TREES]:
         price = 2 * np.log(n) * max(noise[index], block_squares(left[:, index], block) / n) / n
         tree = DecisionTreeRegressor(max_leaf_nodes=int(n**0.5) + 1, ccp_alpha=price, random_state=0)
         steps.append(tree.fit(ranks, responses[:, index]).predict(ranks))
