@@ -91,7 +91,7 @@ def design(frame, options, seed=0, n_resamples=39):
 
 
 def pvalue(case, seed, effect, n_resamples=39):
-    return examine(*design(*case(np.random.default_rng(seed), effect), seed, n_resamples))[1].pvalue
+    return examine(*design(*case(np.random.default_rng(seed), effect), seed, n_resamples))[1].test.pvalue
 
 
 @pytest.mark.parametrize(("cases", "runs"), [(COVARIATES, 2), (WEIGHTS, 4)])
@@ -148,4 +148,4 @@ def test_covariates_that_together_give_the_group_away_are_named():
 def test_covariates_that_add_nothing_hide_nothing(shown):
     frame, options = driven(gap, n=200)(np.random.default_rng(0), 2)
     frame = frame.assign(**shown, w=np.linspace(1, 2, 200))
-    assert examine(*design(frame, options | {"weights": "w"}))[1].pvalue <= 0.05
+    assert examine(*design(frame, options | {"weights": "w"}))[1].test.pvalue <= 0.05

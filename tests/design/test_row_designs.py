@@ -106,7 +106,7 @@ def run(case, seed, effect, n_resamples=39):
     frame, options = case(np.random.default_rng(seed), effect)
     table, settings = table_of(frame, **options), Settings.of(n_resamples=n_resamples, rng=seed)
     design = design_of(table, settings)
-    return design, examine(table, design, settings)[1].pvalue
+    return design, examine(table, design, settings)[1].test.pvalue
 
 
 @pytest.mark.parametrize("case", METHODS)

@@ -5,16 +5,12 @@ or flips to one of the other sign, which it might have had. Every copy is then m
 terms, which equals taking them out of every feature. So a false alarm needs both regressions to be wrong.
 """
 
-from functools import reduce
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import confounded, linear_terms, orthonormal
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
-from wherediff.design.series import prewhitened
 from wherediff.design.sieve import block_squares, extended, ranks_of
 from wherediff.design.values import Contrast
 from wherediff.runtime import pieces
@@ -24,37 +20,14 @@ _TREES, _VALUES_A_TREE = 32, 1_000_000
 _ROWS_AT_ONCE = 4096
 
 
-class Flips(NamedTuple):
-    """How to draw the null copies. With two kinds of blocks a row has the sum of two signs."""
-
-    signs: np.ndarray | None  # (rows, count) if the blocks cross, or follow one another
-    block: np.ndarray | None  # of the kind that has the fewest
-    copies: int
-    generator: np.random.Generator
-
-    @classmethod
-    def of(cls, kinds: list[tuple[np.ndarray, float]], n: int, count: int, generator: np.random.Generator) -> Flips:
-        """`kinds` holds each row's block, and the correlation between neighbouring blocks."""
-
-        def signs(units: int, correlation: float = 0.0) -> np.ndarray:
-            drawn = 2 * generator.integers(2, size=(units, count), dtype=np.int8) - 1
-            if not correlation:
-                return drawn
-            filtered = prewhitened(drawn.astype(np.float32), np.arange(units), np.zeros(units), correlation)
-            # The filter would shrink the observed signs, which are all 1, by this factor. They are to stay 1.
-            return (filtered / (1 - correlation * (units - 1) / units)).astype(np.float16)
-
-        if not kinds:
-            return cls(None, None, count, generator)
-        fewest = min((block for block, _ in kinds), key=np.max)
-        if len(kinds) == 1 and not kinds[0][1]:
-            return cls(None, fewest, count, generator)
-        summed = reduce(np.add, (signs(block.max() + 1, correlation)[block] for block, correlation in kinds))
-        return cls(summed, fewest, count, generator)
-
-
 def flipped_contrasts(
-    outcome: Outcome, weights: np.ndarray, covariates: pd.DataFrame, features: pd.DataFrame, flips: Flips
+    outcome: Outcome,
+    weights: np.ndarray,
+    covariates: pd.DataFrame,
+    features: pd.DataFrame,
+    block: np.ndarray | None,
+    count: int,
+    generator: np.random.Generator,
 ) -> tuple[Contrast, ...]:
     """Return each question's contrast. The rows are in random order."""
     answers = np.array([question.scores[outcome.codes] for question in outcome.questions])
@@ -62,7 +35,7 @@ def flipped_contrasts(
     basis, places = orthonormal(np.column_stack([np.ones(len(weights)), *linear_terms(covariates)])), ranks_of(features)
     if covariates.shape[1]:
         ranks = ranks_of(covariates)
-        basis = extended(basis, ranks, centred.T, places, flips.block)
+        basis = extended(basis, ranks, centred.T, places, block)
         places = np.hstack([ranks, places])
     contrasts = []
     for question, scores, unadjusted in zip(outcome.questions, answers, centred, strict=True):
@@ -71,8 +44,9 @@ def flipped_contrasts(
         if residuals @ residuals < 0.01 * unadjusted @ unadjusted:
             raise confounded(list(covariates))
         # Who is alike follows from the fit alone, unless weights make residuals larger in some places than in others.
-        values = _copies(residuals, np.column_stack([fitted, places] if np.ptp(weights) else [fitted]), flips)
-        contrasts.append(Contrast.of(question.name, residuals, _adjusted(values, basis, curvature, flips.block)))
+        where = np.column_stack([fitted, places] if np.ptp(weights) else [fitted])
+        values = _copies(residuals, where, block, count, generator)
+        contrasts.append(Contrast.of(question.name, residuals, _adjusted(values, basis, curvature, block)))
     return tuple(contrasts)
 
 
@@ -90,24 +64,24 @@ def _regression(
     return fitted, weights * fitted * (1 - fitted)
 
 
-def _copies(residuals: np.ndarray, places: np.ndarray, flips: Flips) -> np.ndarray:
-    """Return (n, copies): the residuals, and then their null copies. Without blocks, each row is a unit.
+def _copies(
+    residuals: np.ndarray, places: np.ndarray, block: np.ndarray | None, count: int, generator: np.random.Generator
+) -> np.ndarray:
+    """Return (n, count): the residuals, and then their null copies. Without blocks, each row is a unit.
 
     A unit's total a stays, or becomes a total -b of the other side, with odds of b to a. Any law with mean 0 is a
     mixture of such pairs (Pinelis, 2009), whereas plain signs would suit only a symmetric one.
     """
-    unit = np.arange(len(residuals)) if flips.block is None else flips.block
+    unit = np.arange(len(residuals)) if block is None else block
     sizes, totals, masses = (np.bincount(unit, each) for each in (None, residuals, np.abs(residuals)))
     places = np.column_stack([sizes, pd.DataFrame(places).groupby(unit).mean()])
     # What cancels within a block, as in a pair, just changes its sign.
-    ratios = 1 + (_opposites(totals, places, flips.generator) - np.abs(totals)) / masses.clip(1e-30)
-    factors, draws = np.empty((len(sizes), flips.copies), np.float32), np.arange(flips.copies) % len(ratios)
+    ratios = 1 + (_opposites(totals, places, generator) - np.abs(totals)) / masses.clip(1e-30)
+    factors, draws = np.empty((len(sizes), count), np.float32), np.arange(count) % len(ratios)
     for units in pieces(len(sizes), _ROWS_AT_ONCE):
         ratio = ratios[draws, units].T
-        factors[units] = np.where(flips.generator.random(ratio.shape) * (1 + ratio) < ratio, 1, -ratio)
-    values = factors if flips.block is None else factors[unit]
-    if flips.signs is not None:
-        values[:] = flips.signs
+        factors[units] = np.where(generator.random(ratio.shape) * (1 + ratio) < ratio, 1, -ratio)
+    values = factors if block is None else factors[unit]
     values[:, 0] = 1
     values *= residuals[:, None]
     return values

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
-from wherediff.design.flips import Flips, flipped_contrasts
+from wherediff.design.flips import flipped_contrasts
 from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
@@ -160,8 +160,8 @@ def _flipped(
     rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
     weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
-    kinds = [] if blocks is None else [(np.unique(blocks[rows], return_inverse=True)[1], 0.0)]
-    flips = Flips.of(kinds, n, count, stream(settings.seed, "signs"))
-    contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), flips)
+    block = None if blocks is None else np.unique(blocks[rows], return_inverse=True)[1]
+    generator = stream(settings.seed, "signs")
+    contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), block, count, generator)
     smallest = contrasts[0].resamples.smallest_pvalue
-    return Design(rows, spare, outcome, flips.block, contrasts, "sign flips", smallest)
+    return Design(rows, spare, outcome, block, contrasts, "sign flips", smallest)
