@@ -1,14 +1,17 @@
 """The steps that rows and subjects share, once the Table is read and the Design is known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wherediff.dependence import Judgement, beside_rows, judge
 from wherediff.design import Design
 from wherediff.field import Field, fit_field
+from wherediff.field.sketches import sketches
 from wherediff.regions import Regions, find_regions
 from wherediff.runtime import together
 from wherediff.settings import Settings
 from wherediff.significance import Test, run_test
+from wherediff.significance.scan import Scan, joined
+from wherediff.significance.tallies import RowTally
 from wherediff.space import Space, space_of
 from wherediff.table import Table
 
@@ -45,13 +48,18 @@ def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Ju
 
 def analyse(table: Table, design: Design, settings: Settings) -> Analysis:
     space, judgement = examine(table, design, settings)
-    if design.of_rows:
-        units = "subjects" if design.subjects else "given blocks"
-        judgement = beside_rows(judgement, run_test(space, design.of_rows(), settings), units)
-    field = fit_field(space, design, judgement, settings)
+    if design.of_rows and not design.subjects:
+        judgement = beside_rows(judgement, run_test(space, design.of_rows(), settings), "given blocks")
+    field = described = fit_field(space, design, judgement, settings)
+    if design.of_rows and design.subjects:  # the scan alone, and after the Field, which it must not move
+        scans = [
+            Scan.of(space.views, RowTally(each.resamples), len(design.rows)) for each in design.of_rows().contrasts
+        ]
+        judgement = replace(judgement, of_rows=replace(judgement.test, scans=joined(scans)), units="subjects")
+        described = replace(field, usual=sketches(field, judgement.of_rows, settings.alpha))
     # Describing regions is mostly Python's work and fitting ratios mostly not, so the two overlap well.
     (regions, usual), _ = together(
-        lambda: find_regions(table, design, space, judgement.test, field),
+        lambda: find_regions(table, design, space, judgement.test, described),
         lambda: None if design.subjects else field.ratios,  # a cohort seldom needs them
     )
     return Analysis(table, design, space, judgement, field, regions, usual)

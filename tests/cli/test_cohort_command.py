@@ -209,3 +209,16 @@ def test_the_library_takes_a_sheet_and_names_as_the_command_does(run, sheet):
         wd.compare_cohort(listed, listed.groups)
     with pytest.raises(wd.InputError, match="3 names for 2 groups"):
         wd.compare_cohort(listed.files, listed.groups, names=["a", "b", "c"])
+
+
+def test_cells_that_differ_as_subjects_do_are_in_every_output(run, sheet):
+    sheet.assign(group=np.where(pd.factorize(sheet["donor"])[0] % 2, "odd", "even")).to_csv(
+        "data/sheet.csv", index=False
+    )
+    done = run(*SHEET)
+    summary, usual = done.summary, pd.read_csv("out/usual.csv")
+    assert (summary["verdict"], summary["is_usual"], len(summary["usual"])) == ("none", True, len(usual))
+    assert list(usual) == list(pd.read_csv("out/regions.csv"))
+    assert done.out.startswith("even and odd differ, but no more than is usual.")
+    assert "The cells differ" in summary["explanation"] and "subjects differ as much" in summary["explanation"]
+    assert usual["description"][0] in done.out and "Only the few strongest" in done.out

@@ -114,13 +114,15 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
 def _cohort(result: CohortComparison) -> Iterator[RenderableType]:
     result = cohort_wording.named(result)
     yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
-    yield from map(_text, [cohort_wording.gist(result), cohort_wording.pvalue_statement(result), ""])
+    yield from map(_text, wording.explanation(result, cohort_wording.gist(result)))
+    yield from map(_text, [cohort_wording.pvalue_statement(result), ""])
     # `shifts` is left out, since the markers' shifts across subjects, below, say more.
     yield from _region_lines(replace(result, shifts=result.shifts[:0]))
     described = [region for region in regions_of(result) if region.rule and region.makeup]
     yield from _listing("The regions are", [f"{region.number}: {'; '.join(region.makeup)}" for region in described])
     for title, lines in cohort_wording.findings(result).items():
         yield from _listing(title, lines)
+    yield from _usual_lines(result, cohort_wording.usual_scope(result))
     yield _text(cohort_wording.compared(result))
     yield from _closing(wording.left_out(result), result.settings["notes"], cohort_wording.scope(result))
 
@@ -195,13 +197,13 @@ def _region_lines(result: Located) -> Iterator[RenderableType]:
     yield ""
 
 
-def _usual_lines(result: Located) -> Iterator[RenderableType]:
+def _usual_lines(result: Located, *remarks: str) -> Iterator[RenderableType]:
     """Yield the leading usual differences, dimmed and without the numbers and p-values that findings have."""
     if places := usual_of(result):
         lines = [usual.line(place, result.settings.get("noun", "row")) for place in places[:_MOST_USUAL]]
         lines += [f"and {len(places) - len(lines):,} more, in usual.csv"] * (len(places) > len(lines))
         yield _text(f"{usual.title(result)}:", "dim")
-        yield from (_text(f"  {line}", "dim") for line in lines)
+        yield from (_text(f"  {line}", "dim") for line in [*lines, *remarks])
         yield ""
 
 

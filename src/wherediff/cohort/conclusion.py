@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wherediff.cohort.markers import MarkerTests, effects
+from wherediff.cohort.markers import MarkerTests, design_effects, effects
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
 from wherediff.results.cohort import CohortComparison, KernelView
 from wherediff.runtime import progress
@@ -45,12 +45,23 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
         return table.assign(pvalue=table["pvalue"].clip(overall)) if len(table) else table
 
     counts, files = gathered("counts"), design.sheet["subject"].to_numpy()
-    sizes, ruled = counts.sum(axis=1), gathered("rule_counts")
-    in_y = np.array([design.outcome.sides(contrast) for contrast in plan.contrasts], bool).reshape(ruled.T.shape).T
-    regions = effects(design, plan.contrasts, plan.sides, counts).assign(pvalue=plan.region_pvalues, **account.table)
-    regions = regions.assign(rule_n_x=(ruled * ~in_y).sum(axis=0), rule_n_y=(ruled * in_y).sum(axis=0))
-    differ = overall <= plan.settings["alpha"]
-    count = len(regions) * differ
+    sizes, ruled, alpha = counts.sum(axis=1), gathered("rule_counts"), plan.settings["alpha"]
+    outlined = account.table.assign(contrast=plan.contrasts, side=plan.sides, pvalue=plan.region_pvalues)
+    places = pd.concat([outlined, plan.usual.table], ignore_index=True).infer_objects()
+
+    def measured(places: pd.DataFrame) -> pd.DataFrame:
+        """Return the table of some places, which are indexed by their number among all."""
+        contrasts, own, met = places["contrast"].to_numpy(), counts[:, places.index + 1], ruled[:, places.index]
+        in_y = np.array([design.outcome.sides(contrast) for contrast in contrasts], bool).reshape(met.T.shape).T
+        own = np.column_stack([sizes - own.sum(axis=1), own])
+        told = places.drop(columns=["contrast", "side"]).reset_index(drop=True)
+        table = effects(design, contrasts, places["side"].to_numpy(), own).assign(pvalue=told["pvalue"]).assign(**told)
+        return table.assign(rule_n_x=(met * ~in_y).sum(axis=0), rule_n_y=(met * in_y).sum(axis=0))
+
+    # Where the pooled test finds nothing, the regions that the scan outlined are usual differences too.
+    differ, places = overall <= alpha, bounded(places)
+    count = len(outlined) * differ
+    usual = places[(places["pvalue"] > alpha) & (places.index >= count) & (plan.rows_pvalue <= alpha)]
     return CohortComparison(
         settings=plan.settings,
         pvalue=overall,
@@ -58,7 +69,9 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
         smallest_pvalue=min(design.smallest_pvalue, overall),
         exhaustive=design.exhaustive,
         subjects=design.sheet.assign(group=design.sheet["group"].to_numpy(), n_rows=sizes),
-        regions=bounded(regions[:count]),
+        regions=measured(bounded(outlined[:count])),
+        usual=measured(usual).assign(design_effect=design_effects(design, counts, usual)),
+        rows_pvalue=plan.rows_pvalue,
         shares=pd.DataFrame(counts[:, 1 : count + 1] / sizes[:, None], index=files),
         kernels=kernels,
         features=bounded(tests.features),

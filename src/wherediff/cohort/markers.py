@@ -74,6 +74,15 @@ def effects(design: SubjectDesign, contrasts: np.ndarray, sides: np.ndarray, cou
     ).table
 
 
+def design_effects(design: SubjectDesign, counts: np.ndarray, places: pd.DataFrame) -> np.ndarray:
+    """Return the variance of each place's share among subjects of one side, over that of independent rows."""
+    shares, observed = _unit_shares(design, counts)[:, places.index + 1], design.contrasts[places["contrast"], :, 0].T
+    residuals, mean = design.residuals(shares), shares.mean(axis=0)
+    squares = np.sum(residuals**2, axis=0) - np.sum(residuals * observed, axis=0) ** 2
+    sampling = mean * (1 - mean) * np.mean(1 / _unit_sums(design, counts).sum(axis=1))
+    return squares / max(1, design.degrees_of_freedom - 1) / np.where(sampling, sampling, np.nan)
+
+
 def _unit_sums(design: SubjectDesign, values: np.ndarray) -> np.ndarray:
     sums = np.zeros((design.unit.max() + 1, values.shape[1]))
     np.add.at(sums, design.unit, values)

@@ -35,7 +35,8 @@ class SubjectSummary:
     anisotropic, isotropic
         Its mean kernel values at the references.
     counts, rule_counts
-        Its rows outside the regions and then in each; and those that meet each region's rule.
+        Its rows outside the regions and then in each; and those that meet each region's rule. The usual places
+        follow the regions.
     moments
         Of the markers, in all its rows and then in each type.
     type_counts
@@ -58,7 +59,11 @@ class SubjectSummary:
 
 @dataclass(frozen=True, eq=False)
 class CohortPlan:
-    """The kernel, the regions and the scan's statistics, all from an equal draw of every subject's rows."""
+    """The kernel, the regions and the scan's statistics, all from an equal draw of every subject's rows.
+
+    `usual` describes further places, where the rows differ, and its table adds each one's contrast, side and pvalue.
+    `full_atlas` has the regions and then those places.
+    """
 
     settings: dict[str, Any]
     design: SubjectDesign
@@ -79,6 +84,9 @@ class CohortPlan:
     shifts: pd.DataFrame
     makeup: pd.DataFrame
     example_rows: pd.DataFrame
+    usual: Account
+    full_atlas: Atlas
+    rows_pvalue: float
     ratios: Ratios | None = None
 
     @classmethod
@@ -98,6 +106,8 @@ class CohortPlan:
         near = min(len(points), max(10, round(min(len(points), FIT_ROWS) * min(0.25, 25 / n_references))))
         kernel = AnisotropicKernel.fit(points, references=n_references, n_neighbours=near, rng=settings.seed)
         account = Account.of(analysis, subjects, settings)
+        usual = Account.of(replace(analysis, regions=(further := analysis.usual)), subjects, settings)
+        told = usual.table.assign(contrast=further.contrasts, side=further.sides, pvalue=further.pvalues)
         shown = [name for name in (*account.columns, *space.rows.columns[:_PREVIEW_COLUMNS]) if name in space.rows]
         rows, preview = preview_of(space, design.outcome, regions, shown)
 
@@ -116,6 +126,7 @@ class CohortPlan:
             | side_names(design.outcome, regions)
             | ({"map": subjects.map} if subjects.map else {})
             | {"method": design.method, "trend": among.trend, "adjust": list(among.covariates)}
+            | {"units": analysis.judgement.units}
             | {"n_references": n_references, "notes": subjects.notes[0], "rows_drawn": len(points)},
             among,
             among.quotas(np.array(table.input_sizes)),
@@ -135,6 +146,9 @@ class CohortPlan:
             regions.shifts[~regions.shifts["feature"].isin(parts)],
             regions.makeup,
             regions.example_rows.drop(columns=parts, errors="ignore"),
+            replace(usual, table=told),
+            further.atlas,
+            analysis.judgement.of_rows.pvalue,
             Ratios.of(analysis) if with_ratios else None,
         )
 
@@ -143,13 +157,15 @@ class CohortPlan:
         table, removed = subjects.rows(index)
         values = self.atlas.values(as_compared(table, self.atlas, self.settings))
         points = self.atlas.transform.points(values)
-        region = self.atlas.locate(values, points)
+        region = self.full_atlas.locate(values, points)
         tested = np.arange(len(points))
         if self.quotas[index] < len(points):
             tested = some_rows(len(points), self.quotas[index], self.settings["seed"], subjects.ids[index])
 
-        if markers := subjects.markers(index, table.index.to_numpy()):
-            values = markers.select(self.account.chosen).frame().to_numpy(float)
+        markers, ruled = subjects.markers(index, table.index.to_numpy()), []
+        for account in (self.account, self.usual):
+            named = markers.select(account.chosen).frame().to_numpy(float) if markers else values
+            ruled += [rule.holds(named).sum() * bool(rule.conditions) for rule in account.rules]
         kind = np.full(len(points), -1)
         if subjects.type_column:
             kind = categorical(table[subjects.type_column]).cat.set_categories(self.types).cat.codes.to_numpy(int)
@@ -161,8 +177,8 @@ class CohortPlan:
         return SubjectSummary(
             self.kernel.mean(points[tested]),
             self.kernel.isotropic().mean(points[tested]),
-            np.bincount(region + 1, minlength=len(self.sides) + 1),
-            np.array([rule.holds(values).sum() * bool(rule.conditions) for rule in self.account.rules], int),
+            np.bincount(region + 1, minlength=len(ruled) + 1),
+            np.array(ruled, int),
             (markers or Markers.compared(self.atlas.transform, values)).bulk(members),
             np.array([np.bincount(each + 1, minlength=len(members)) for each in (kind, kind[tested])]),
             removed,

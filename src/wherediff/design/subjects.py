@@ -6,7 +6,7 @@ for covariates, and among few units they reach no small p-value. There the permu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from wherediff.design.covariates import confounded, linear_terms, orthonormal, r
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations
+from wherediff.design.rows import _permuted
 from wherediff.design.sheet import checked_sheet, covariates_of
 from wherediff.design.shuffles import fitted_affinities, least_pvalue, shuffled, shuffled_given
 from wherediff.design.units import evened_sizes
@@ -277,7 +278,11 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
         )
         for question, values in zip(subjects.outcome.questions, subjects.contrasts, strict=True)
     )
-    return Design(rows, rows[:0], subjects.outcome.take(file), unit, contrasts, subjects.method, smallest, "", subjects)
+    outcome = subjects.outcome.take(table.subject)
+    design = Design(rows, rows[:0], outcome.take(rows), unit, contrasts, subjects.method, smallest, "", subjects)
+    # The rows' own test only describes, so it needs few more resamples than can reach alpha.
+    few = replace(settings, n_resamples=min(settings.n_resamples, int(np.clip(2 / settings.alpha, 99, 999))))
+    return replace(design, of_rows=lambda: _permuted(outcome, rows, rows[:0], None, None, few))
 
 
 def _averages(code: np.ndarray) -> Any:

@@ -6,7 +6,7 @@ TABLE_FILES = (*_ALWAYS, "regions.csv", "usual.csv", "points.csv", "shares.csv")
 IMAGE_FILES = (*_ALWAYS, "overlay_a.png", "overlay_b.png", "map_a.npy", "map_b.npy")
 #: Written beside those for a registered pair only.
 CHANGE_FILES = ("change.npy", "change.png", "areas.csv")
-COHORT_FILES = (*_ALWAYS, "regions.csv", "subjects.csv", "features.csv")
+COHORT_FILES = (*_ALWAYS, "regions.csv", "usual.csv", "subjects.csv", "features.csv")
 _TENSOR_MAPS = (
     "region",
     "pvalue",

@@ -92,8 +92,10 @@ class CohortFolder:
 
     def write(self, result: CohortComparison) -> None:
         named, sizes = wording.names_of(result), cohort_wording.sizes(result)
-        enriched = result.regions["enriched"].replace(cohort_wording.group_names(result))
-        regions = result.regions.assign(enriched_name=enriched)
+        regions, usual = (
+            table.assign(enriched_name=table["enriched"].replace(cohort_wording.group_names(result)))
+            for table in (result.regions, result.usual)
+        )
         subjects = result.subjects.dropna(axis=1).assign(
             **{f"share_{region}": shares.to_numpy() for region, shares in result.shares.items()},
             **{f"share_of_{name}": shares.to_numpy() for name, shares in result.type_shares.items()},
@@ -107,10 +109,12 @@ class CohortFolder:
         summary = {
             "verdict": result.verdict,
             "summary": wording.headline(result),
+            "explanation": " ".join(wording.explanation(cohort_wording.named(result), cohort_wording.gist(result))),
             "methods": cohort_wording.methods(result),
             "column_changes": result.column_changes,
             **named,
             **{name: getattr(result, name) for name in ("pvalue", "smallest_pvalue", "exhaustive")},
+            **{name: getattr(result, name) for name in ("rows_pvalue", "is_usual")},
             **{f"n_subjects_{sample}": count for sample, count in sizes.items()},
             "kernels": {
                 name: {"statistic": view.statistic, "pvalue": view.pvalue, "accuracy": view.accuracy}
@@ -118,6 +122,7 @@ class CohortFolder:
             },
             "n_regions": len(regions),
             "regions": regions,
+            "usual": usual,
             **{
                 name: result.clear(getattr(result, name))[:_MOST_FINDINGS]
                 for name in ("features", "abundance", "state")
@@ -126,6 +131,7 @@ class CohortFolder:
         }
         tables = {
             "regions": regions,
+            "usual": usual,
             "subjects": subjects,
             "features": result.features,
             "signatures": result.signatures,

@@ -36,8 +36,10 @@ def nouns(result: CohortComparison) -> Nouns:
 
 
 def named(result: CohortComparison) -> CohortComparison:
-    """Return the result with `names` and `noun` in its settings, where the shared parts of a report read them."""
-    return replace(result, settings={"names": list(result.levels), "noun": nouns(result).cell} | result.settings)
+    """Return the result with `names`, `noun` and `units` in its settings, where a report's shared parts read them."""
+    words = nouns(result)
+    settings = {"names": list(result.levels), "noun": words.cell} | result.settings | {"units": words.subjects}
+    return replace(result, settings=settings)
 
 
 def group_names(result: CohortComparison) -> dict[str, str]:
@@ -89,6 +91,8 @@ def compared(result: CohortComparison) -> str:
 def gist(result: CohortComparison) -> str:
     """Return the sentences after the headline."""
     words = nouns(result)
+    if result.verdict == "none" and result.is_usual:
+        return f"That does not rule out a real difference: showing one may need more {words.subjects}."
     if result.verdict == "none":
         return f"That does not show that they are the same: a small difference may need more {words.subjects}."
     if result.verdict == "columns":
@@ -120,7 +124,11 @@ def reach(result: CohortComparison) -> str:
 
 
 def pvalue_statement(result: CohortComparison) -> str:
-    return wording.pvalue_with(result, reach(result))
+    return f"{wording.pvalue_with(result, reach(result))} {wording.rows_pvalue(result)}".strip()
+
+
+def usual_scope(result: CohortComparison) -> str:
+    return f"Only the few strongest places were sought: {nouns(result).cell}s may well differ elsewhere too."
 
 
 def scope(result: CohortComparison) -> str:

@@ -190,7 +190,8 @@ def rows_pvalue(result: Located) -> str:
     if not result.is_usual:
         return ""
     noun = result.settings.get("noun", "row")
-    return f"If the {noun}s were independent, p would be {pvalue(result.rows_pvalue)}."
+    bound = "" if isinstance(result, Comparison) else "at most about "  # a cohort's rows get few resamples
+    return f"If the {noun}s were independent, p would be {bound}{pvalue(result.rows_pvalue)}."
 
 
 def pvalue_with(result: Tested, reach: str) -> str:

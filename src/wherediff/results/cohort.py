@@ -48,6 +48,8 @@ class CohortComparison(Located):
     regions
         A row a region, with the columns that docs/cohorts.md lists. Shares are means over subjects, and the fold
         change is their ratio.
+    usual
+        The few places where the rows differ most, but by no more than the subjects do among themselves.
     shares
         Each subject's share of its rows in each region.
     kernels
@@ -124,6 +126,10 @@ class CohortComparison(Located):
     @property
     def _has_fixed_scale(self) -> bool:
         return True
+
+    def _usual_places(self) -> str:
+        words = "".join(self.usual["markers"][:1])
+        return super()._usual_places() or f", most of all in those with {words}" * bool(words)
 
     def _leads(self) -> str:
         names = [*self.clear(self.features).get("feature", ()), *self.clear(self.abundance).get("type", ())][:5]

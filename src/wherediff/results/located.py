@@ -79,7 +79,7 @@ class Located(Tested):
         return f"{start} the {units} differ as much among themselves, so that does not count as a change."
 
     def _usual_places(self) -> str:
-        rules = [rule for rule in self.usual.get("description", ()) if rule]
+        rules = [row.description for row in self.usual.itertuples() if pd.notna(row.precision)]
         return f", most of all where {rules[0]}" if rules else ""
 
     @property

@@ -55,7 +55,8 @@ RECORDS = {
     "CohortPlan": Record(
         "cohort.plan",
         "settings design quotas kernel atlas local_statistics contrasts sides region_pvalues account types preview "
-        "preview_points preview_log2_ratio left_out column_changes shifts makeup example_rows ratios",
+        "preview_points preview_log2_ratio left_out column_changes shifts makeup example_rows ratios usual "
+        "full_atlas rows_pvalue",
     ),
     "Landscape": Record("landscape.queries", "delta morse"),
     "Lesion": Record("datasets.brains", "kind voxels"),
