@@ -86,7 +86,7 @@ class Located(Tested):
     def summary(self) -> str:
         """The verdict in plain words, after any columns that changed."""
         finding = f"{super().summary} {self.usual_summary}".strip()
-        if self.is_usual:
+        if self.is_usual and not self.too_few:
             finding = f"{self.usual_summary[:-1]} (p = {self.pvalue:.2g})."
         if self.column_changes.empty:
             return finding
