@@ -44,8 +44,10 @@ class Deflation:
         @cache
         def in_side(is_y: bool) -> list[Variation]:
             def variation(units: Units) -> Variation | None:
-                placebos = Placebos.of(units, np.flatnonzero(in_y == is_y), cell, trend)
-                return None if placebos is None else Variation.of(units, placebos, space.grid, contrast)
+                own, other = (Placebos.of(units, np.flatnonzero(in_y == side), cell, trend) for side in (is_y, not is_y))
+                # If the samples are alike, then both vary alike. Only a long history may show what a short y cannot.
+                witness = None if in_y.mean() < 1 / 3 else other
+                return None if own is None else Variation.of(units, own, witness, space.grid, contrast)
 
             return [each for each in in_parallel(variation, candidates) if each]
 
@@ -93,7 +95,7 @@ class Deflation:
         """Scores under the `floor` are no evidence anyway."""
         view, square = observed.view, np.maximum(2 * observed.ratio(), 1e-9)
         features = list(view.features) or slice(None)
-        effect, credit = np.ones((2, len(square)))
+        effect, credit, prominence = np.ones((3, len(square)))
         for is_y, own in enumerate((observed.z <= 0, observed.z > 0)):
             bearing = [each for each in self.variations[is_y] if each.excess[features].any()]
             if not bearing or observed.score[own].max(initial=NO_SCORE) < floor:
@@ -109,8 +111,9 @@ class Deflation:
                     part, whole = view.sums([self.contrast * rows, self.contrast], observed.index).T
                     share = own * np.square(part / np.where(whole, whole, np.inf)).clip(max=1)
                     alone = deflated(square * share, excess, PLACEBOS) / square
-                    effect[alone > credit], credit = 1 + excess, np.maximum(credit, alone)
-        return replace(observed, design_effect=effect, credit=credit)
+                    better = alone > credit
+                    effect[better], credit[better], prominence[better] = 1 + excess, alone[better], share[better]
+        return replace(observed, design_effect=effect, credit=credit.clip(1e-12), prominence=prominence)
 
     def _novel(self, feature: int, measured: np.ndarray, bearing: list[Variation]) -> list[tuple[np.ndarray, float]]:
         values = self.space.values[:, feature]
@@ -122,18 +125,24 @@ class Deflation:
 def _design_effects(observed: Observed, variation: Variation, degrees: float) -> np.ndarray:
     """Return each neighbourhood's design effect among the placebos.
 
-    It may hold few of the measured rows, so it gets no less than the mean of its view's others of about its size.
-    Gaps have no such peers.
+    It may hold few of the measured rows, so its peers count too: the view's others of about its size. It gets their
+    mean at least; and as much as it shows in the other sample, up to the most that any of them shows. Gaps have none.
     """
-    view, rows = observed.view, variation.placebos.rows
-    totals = variation.placebos.matrix.totals(view.tile_of(rows), view.n_tiles)
-    if variation.units.place is not None:
-        totals = np.ascontiguousarray(totals[:, : int(degrees)])
-    share = view.sums([None], observed.index, rows)[:, 0].astype(float) / len(rows)
-    sums = view.runs.sums(totals, observed.index)
-    seen, expected = np.einsum("jb,jb->j", sums, sums) / sums.shape[1], (share * (1 - share)).clip(1e-9)
-    classes = np.arange(observed.size_class.max() + 1)
+    view, size = observed.view, observed.size_class
+
+    def variances(placebos: Placebos) -> tuple[np.ndarray, np.ndarray]:
+        totals = placebos.matrix.totals(view.tile_of(placebos.rows), view.n_tiles)
+        waves = slice(None if variation.units.place is None else int(degrees))
+        sums = view.runs.sums(np.ascontiguousarray(totals[:, waves]), observed.index)
+        share = view.sums([None], observed.index, placebos.rows)[:, 0].astype(float) / len(placebos.rows)
+        return np.einsum("jb,jb->j", sums, sums) / sums.shape[1], (share * (1 - share)).clip(1e-9)
+
+    seen, expected = variances(variation.placebos)
+    classes, most = np.arange(size.max() + 1), np.zeros(size.max() + 1)
     nearness = 0.25 ** np.abs(classes[:, None] - classes)
-    peers = np.divide(*(nearness @ np.bincount(observed.size_class, each) for each in (seen, expected)))
+    peers = np.divide(*(nearness @ np.bincount(size, each) for each in (seen, expected)))[size]
+    if variation.witness is not None:
+        np.maximum.at(most, size, seen / expected)
+        peers = np.maximum(peers, np.minimum(np.divide(*variances(variation.witness)), most[size]))
     are_gaps = (view.kind == INTERVAL) & (view.runs.tiles[view.runs.starts[observed.index]] == view.n_tiles - 1)
-    return np.maximum(seen / expected, peers[observed.size_class] * ~are_gaps)
+    return np.maximum(seen / expected, peers * ~are_gaps)

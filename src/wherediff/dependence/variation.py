@@ -15,7 +15,7 @@ from wherediff.space.grid import Grid
 
 #: The chance that a kind of unit is taken to matter where it does not; and then, that it is for a given column.
 _FALSE_UNITS, _FALSE_COLUMN = 0.005, 0.05
-_FEWEST_WAVES, _LEVELS = 4, 6
+_FEWEST_WAVES, _LEVELS, _RUNS = 4, 6, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +34,33 @@ class Variation:
 
     units: Units
     placebos: Placebos
+    witness: Placebos | None
     reach: np.ndarray
     excess: np.ndarray
     degrees: np.ndarray
 
     @classmethod
-    def of(cls, units: Units, placebos: Placebos, grid: Grid, contrast: np.ndarray) -> Variation | None:
-        """Return None unless the units clearly matter for some column. `contrast` has a value a row."""
+    def of(
+        cls, units: Units, placebos: Placebos, witness: Placebos | None, grid: Grid, contrast: np.ndarray
+    ) -> Variation | None:
+        """Return None unless the units clearly matter for some column. `contrast` has a value a row.
+
+        A column must also vary among the `witness`, which are the placebos of the other sample, if they are given.
+        """
         tables = [_scores(grid, feature) for feature in range(len(grid.sizes))]
         ends, sizes = np.cumsum([0, *map(len, tables)]), placebos.sizes
-        sums = np.array([placebos.sums(each[bins]) for table, bins in zip(tables, grid.bins.T) for each in table])  # noqa: B905
-        chances = _chances(sums, placebos, by_neighbours=units.key is not None)
+
+        def sums_in(sample: Placebos) -> np.ndarray:
+            return np.array([sample.sums(each[grid.bins[:, place]]) for place, own in enumerate(tables) for each in own])
+
+        chances = _chances(sums := sums_in(placebos), placebos, units)
+        if units.key is not None:
+            chances[ends[units.key] : ends[units.key + 1]] = 1
+        clear = chances * len(chances) < _FALSE_UNITS
+        if units.is_file_order and clear.any():
+            clear &= _chances(_without_one_run(sums, sizes), placebos, units) < _FALSE_COLUMN
+        if not (units.is_given or clear.any()):
+            return None
         powers = np.square(sums @ placebos.matrix.values)
         if units.place is None:
             effects = np.square(sums).sum(axis=1) / (sizes.sum() - sizes @ sizes / sizes.sum())
@@ -53,15 +69,15 @@ class Variation:
         else:
             # A short sample is set against stretches of its own length, of which there are more.
             fewest = max(_FEWEST_WAVES, len(placebos.rows) // (len(contrast) - len(placebos.rows)))
-            effects, degrees, slow = _along_waves(powers, fewest)
-            chances = 2 * np.minimum(chances, slow)
-        if units.key is not None:
-            chances[ends[units.key] : ends[units.key + 1]] = 1
-        if not (units.is_given or chances.min() * len(chances) < _FALSE_UNITS):
-            return None
+            effects, degrees = _along_waves(powers, fewest)
 
         best = np.array([start + chances[start:stop].argmin() for start, stop in pairwise(ends)])
-        varies = units.is_given | (chances[best] * np.diff(ends) < _FALSE_COLUMN)
+        varies = chances[best] * np.diff(ends) < _FALSE_COLUMN
+        if witness is not None:
+            varies &= np.minimum.reduceat(_chances(sums_in(witness), witness, units), ends[:-1]) < _FALSE_COLUMN
+        varies |= units.is_given
+        if not varies.any():
+            return None
         if units.key is not None and grid.ordered[units.key]:  # after a join, a number is as much a copy as the rest
             varies[units.key] = True
         chosen, reach, shared = np.flatnonzero(varies), np.zeros(len(best)), np.zeros(len(best), bool)
@@ -69,7 +85,7 @@ class Variation:
             units,
             [tables[feature][best[feature] - ends[feature], grid.bins[:, feature]] for feature in chosen],
             [grid.bins[:, feature] for feature in chosen],
-            chances[best[chosen]] * len(chances) < _FALSE_UNITS,
+            clear[best[chosen]],
             contrast,
         )
         effects, degrees = effects[best], degrees[best]
@@ -77,46 +93,60 @@ class Variation:
             effects[shared], degrees[shared] = powers[best[shared]].mean(axis=1), powers.shape[1]
         elif units.place is None:
             reach *= _mates(units.of_row, contrast) / (len(placebos.rows) / len(sizes) - 1 or 1)
-        return cls(units, placebos, reach, (effects - 1).clip(0) * reach, degrees) if reach.any() else None
+        return cls(units, placebos, witness, reach, (effects - 1).clip(0) * reach, degrees) if reach.any() else None
 
 
 def _scores(grid: Grid, feature: int) -> np.ndarray:
-    """Return (scores, bins): a number's location and spread, or marks for the commonest levels; and one for gaps."""
+    """Return (scores, bins): a number's location and spread, or marks for a few sets of levels; and one for gaps."""
     counts = grid.counts(feature)
-    scores = np.eye(min(len(counts) - 1, _LEVELS), len(counts))
+    level = np.arange(len(counts))
+    scores = (level % _LEVELS == level[: min(len(counts) - 1, _LEVELS), None]).astype(float)
     if grid.ordered[feature]:
         scores = np.array([location := normal_scores(counts), np.abs(location)], float)
-    return np.vstack([scores, np.arange(len(counts)) == len(counts) - 1]) if counts[-1] else scores
+    return np.vstack([scores, level == level[-1]]) if counts[-1] else scores
 
 
-def _chances(sums: np.ndarray, placebos: Placebos, *, by_neighbours: bool) -> np.ndarray:
-    """Return the p-values of an analysis of variance between the units.
-
-    The values of a compared key are set against their neighbours, since a column that only rises with it is no sign.
-    """
+def _chances(sums: np.ndarray, placebos: Placebos, units: Units) -> np.ndarray:
+    """Return each score's p-value among independent rows: by an analysis of variance, and for stretches by the waves."""
     sizes = placebos.sizes
-    if not by_neighbours:
-        return chdtrc(len(sizes) - placebos.cell.max() - 1, np.sum(sums**2 / sizes, axis=1))
-    first, second = np.arange(len(sizes) // 2 * 2).reshape(-1, 2).T
-    steps = sums[:, first] / sizes[first] - sums[:, second] / sizes[second]
-    return chdtrc(len(first), np.sum(steps**2 / (1 / sizes[first] + 1 / sizes[second]), axis=1))
+    if units.key is not None:  # a column that only rises with the key is no sign, so values meet their neighbours
+        first, second = np.arange(len(sizes) // 2 * 2).reshape(-1, 2).T
+        steps = sums[:, first] / sizes[first] - sums[:, second] / sizes[second]
+        return chdtrc(len(first), np.sum(steps**2 / (1 / sizes[first] + 1 / sizes[second]), axis=1))
+    chances = chdtrc(len(sizes) - placebos.cell.max() - 1, np.sum(sums**2 / sizes, axis=1))
+    if units.place is None:
+        return chances
+    totals = np.square(sums @ placebos.matrix.values).cumsum(axis=1)
+    counts = _doubling(_FEWEST_WAVES, totals.shape[1])
+    return np.minimum(chances, chdtrc(counts, totals[:, counts - 1]).min(axis=1)) * (len(counts) + 1)
 
 
-def _along_waves(powers: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each score's mean power, the number of waves that it is of, and its p-value among independent rows.
+def _without_one_run(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Leave out each score's most extreme run of stretches: one class listed apart makes no series."""
+    width, places = max(1, len(sizes) // _RUNS), np.arange(len(sizes))
+    totals = np.pad(sums.cumsum(axis=1), ((0, 0), (1, 0)))
+    start = np.abs(totals[:, width:] - totals[:, :-width]).argmax(axis=1)[:, None]
+    kept = (places < start) | (places >= start + width)
+    return kept * (sums - sizes * (np.sum(sums * kept, axis=1) / (kept @ sizes))[:, None])
+
+
+def _doubling(fewest: int, most: int) -> np.ndarray:
+    return np.unique((fewest << np.arange(most.bit_length())).clip(max=most))
+
+
+def _along_waves(powers: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each score's mean power, and the number of waves that it is of.
 
     The slowest waves are most like the contrast. More of them give a steadier mean, so they are doubled, to one step
     short of where their power is seen to fall.
     """
-    counts = np.unique((fewest << np.arange(5)).clip(max=powers.shape[1]))
+    counts = _doubling(fewest, powers.shape[1])
     totals = powers.cumsum(axis=1)[:, counts - 1]
     later = np.minimum(np.arange(len(counts) - 1) + 2, len(counts) - 1)
     added = counts[later] - counts[:-1]
     ratios = totals[:, :-1] / counts[:-1] / ((totals[:, later] - totals[:, :-1]) / added).clip(1e-9)
-    falls = fdtrc(counts[:-1], added, ratios) < _FALSE_COLUMN
-    stop = np.column_stack([falls, np.ones(len(powers), bool)]).argmax(axis=1)
-    chances = chdtrc(counts, totals).min(axis=1) * len(counts)
-    return totals[np.arange(len(powers)), stop] / counts[stop], counts[stop].astype(float), chances
+    stop = np.column_stack([fdtrc(counts[:-1], added, ratios) < _FALSE_COLUMN, np.ones(len(powers), bool)]).argmax(axis=1)
+    return totals[np.arange(len(powers)), stop] / counts[stop], counts[stop].astype(float)
 
 
 def _mates(unit: np.ndarray, contrast: np.ndarray) -> float:

@@ -66,7 +66,7 @@ class Field:
     def ratios(self) -> dict[int, Ratio]:
         """For each contrast that leads or has an outline."""
         progress.info("Estimating the divergence")
-        contrasts = dict.fromkeys([*self.crosstabs, *(outline.contrast for outline in self.outlines + self.usual)])
+        contrasts = dict.fromkeys([*self.crosstabs, *(outline.contrast for outline in self.outlines)])
         return {contrast: self._ratio(contrast) for contrast in contrasts}
 
     @cached_property
@@ -89,7 +89,7 @@ class Field:
     def _ratio(self, contrast: int) -> Ratio:
         labels, geometry = self.labels[contrast], self.geometry
         lift = np.zeros(len(labels.in_y))
-        for outline in self.outlines + self.usual:
+        for outline in self.outlines:
             if outline.contrast == contrast:
                 lift[outline.lifted] += outline.lift
         if contrast not in self.crosstabs:
@@ -124,8 +124,13 @@ def fit_field(space: Space, design: Design, judgement: Judgement, settings: Sett
             outlines = further_outlines([Outliner(drawn_on, *each, side) for each in contrasts(by)], outlines)
         return outlines
 
-    moved = [shift for each in contrasts(test) for shift in shifts_of(space, *each) if test.pvalue <= alpha]
-    shifts, unmoved = _shifts(geometry, labels, moved)
+    def moved(by: Test) -> list[Shift]:
+        return [shift for each in contrasts(by) for shift in shifts_of(space, *each) if by.pvalue <= alpha]
+
+    # Regions are sought beyond the usual shifts too, though those are not reported.
+    judged = {(shift.feature, shift.contrast): shift for shift in moved(test)}
+    shifts, unmoved = _shifts(geometry, labels, list(judged.values()) if design.of_rows else moved(judgement.of_rows))
+    shifts = [judged[key] for shift in shifts if (key := (shift.feature, shift.contrast)) in judged]
     outlines = search(test, geometry, beyond(search(test, unmoved, []), labels) if unmoved else [])
     usual = [] if judgement.of_rows is test else search(judgement.of_rows, geometry, outlines)[len(outlines) :]
     return Field(geometry, labels, ranking, shifts, outlines, usual)

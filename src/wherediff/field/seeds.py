@@ -73,7 +73,7 @@ class Seeds:
                 some = observed.among(chosen)
                 size, hits = some.view.sums([labels.weight, labels.hits], some.index).astype(float).T
                 ratio = np.maximum(log_likelihood_ratio(size, hits, labels.rate), 1e-9)
-                heapq.heappush(self._queue, (-some.score.max(), number, _Significant(some, ratio)))
+                heapq.heappush(self._queue, (-_priority(some, some.ratio()).max(), number, _Significant(some, ratio)))
 
     @property
     def bound(self) -> float:
@@ -92,7 +92,7 @@ class Seeds:
         free = labels.weight * ((taken == 0) if within is None else (taken == 0) & within)
         rows = ALL if within is None else np.flatnonzero(free)
         amounts = [free[rows], free[rows] * labels.in_y[rows]]
-        leaders: dict[int, int] = {}
+        leaders: dict[int, tuple[int, float]] = {}
         while queue and queue[0][1] not in leaders:
             _, number, significant = heapq.heappop(queue)
             observed = significant.observed
@@ -109,15 +109,22 @@ class Seeds:
                 continue
             some, left = significant.among(possible), left[possible]
             kept = np.minimum(left / some.ratio, 1)
-            score = some.observed.score_of(np.minimum(some.observed.ratio(kept), 2 * left))
+            ratio = some.observed.ratio(kept)
+            score = some.observed.score_of(np.minimum(ratio, 2 * left))
             if (chosen := scan.significant(score, alpha)).any():
-                leaders[number] = int(score[chosen].argmax())
-                heapq.heappush(queue, (-score.max(), number, some.among(chosen)))
+                priority = _priority(some.observed, ratio, 2 * left)[chosen]
+                leaders[number] = int(priority.argmax()), score[chosen][priority.argmax()]
+                heapq.heappush(queue, (-priority.max(), number, some.among(chosen)))
         if not queue:
             return None
         shortfall, number, significant = queue[0]
-        observed, best = significant.observed, leaders[number]
+        observed, (best, own_score) = significant.observed, leaders[number]
         inside = observed.view.members(observed.index[best]) & (free > 0)
         model = replace(excess[1 if observed.z[best] > 0 else -1], weight=free)
-        pvalue, effect = float(scan.pvalues(-shortfall)), float(observed.design_effect[best])
+        pvalue, effect = float(scan.pvalues(own_score)), float(observed.design_effect[best])
         return Seed(inside, observed.view.features, model.like(inside), taken, -shortfall, pvalue, effect)
+
+
+def _priority(observed: Observed, ratio: np.ndarray, most: np.ndarray | float = np.inf) -> np.ndarray:
+    """Design effects decide what is significant, but among that, the largest difference in the rows goes first."""
+    return observed.score_of(np.minimum(ratio * observed.prominence / observed.credit, most))

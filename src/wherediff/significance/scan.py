@@ -56,6 +56,9 @@ class Observed:
         How many times more each count varies between the rows' natural units than between independent rows.
     credit
         The share of each log-likelihood ratio that counts, in the light of that.
+    prominence
+        The share that counts in choosing among significant neighbourhoods. It is less than 1 only for those that owe
+        their significance to a few odd rows.
     """
 
     chance: Chance
@@ -65,6 +68,7 @@ class Observed:
     z: np.ndarray
     design_effect: np.ndarray
     credit: np.ndarray
+    prominence: np.ndarray
 
     @cached_property
     def score(self) -> np.ndarray:
@@ -84,7 +88,7 @@ class Observed:
         return (ratio - self.chance.mean[family]) / self.chance.spread[family]
 
     def among(self, chosen: np.ndarray) -> Observed:
-        arrays = self.index, self.size_class, self.z, self.design_effect, self.credit
+        arrays = self.index, self.size_class, self.z, self.design_effect, self.credit, self.prominence
         return Observed(self.chance, self.view, *(each[chosen] for each in arrays))
 
 
@@ -116,7 +120,7 @@ class Scan:
             counted = in_parallel(partial(_Counted.of, tally, n_rows), views[batch])
             for view, each in zip(views[batch], counted, strict=True):
                 ones = np.broadcast_to(1.0, len(each.z))
-                seen.append((view, each.index, each.size_class, each.z, ones, ones))
+                seen.append((view, each.index, each.size_class, each.z, ones, ones, ones))
                 np.maximum(extremes[view.kind], each.extremes, out=extremes[view.kind])
                 np.maximum(largest[view.kind], each.largest, out=largest[view.kind])
                 if view.has_levels:

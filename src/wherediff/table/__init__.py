@@ -9,7 +9,7 @@ import pandas as pd
 
 from wherediff.checks import InputError
 from wherediff.halves import upper_half_from
-from wherediff.table.bookkeeping import CALENDAR, TIMESTAMP, is_calendar_part, worth_keeping
+from wherediff.table.bookkeeping import CALENDAR, TIMESTAMP, calendar_parts, worth_keeping
 from wherediff.table.changes import Groups, changes_table
 from wherediff.table.frames import normalised, stacked, typed, unpacked
 from wherediff.table.inputs import Inputs
@@ -129,9 +129,8 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
     columns = at_precision(columns, precision)
     is_time = roles.every is not None or (roles.trend and outcome.dtype != "category")
     moments = as_times(typed(values_of(whole, roles.group, "group")).take(positions)) if is_time else None
-    if moments is not None and not roles.columns:
-        dates = [name for name, column in columns.items() if is_calendar_part(column, moments)]
-        screening.reasons |= dict.fromkeys(dates, CALENDAR)
+    if not roles.columns:
+        screening.reasons |= dict.fromkeys(calendar_parts(columns, moments, groups.rows), CALENDAR)
     screening.screen(columns, groups, set(compared) if roles.columns or not inputs.named else (), embeddings)
     rows = with_dates(screening.compared(columns, embeddings), roles.named("columns"))
     embeddings = {name: own for name, own in embeddings.items() if own[0] in rows}

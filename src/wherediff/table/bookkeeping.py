@@ -79,11 +79,20 @@ def names_a_cluster(name: object) -> bool:
     return bool(_NAMES_A_CLUSTER.fullmatch(" ".join(_words(name))))
 
 
-def is_calendar_part(column: pd.Series, times: pd.Series) -> bool:
-    """Whether a column only restates the date: it is named so, and nearly never changes within an hour."""
-    if not _CALENDAR_WORDS.issuperset(_words(column.name)) or not _words(column.name):
-        return False
-    return bool(column.groupby(times.dt.floor("h").to_numpy()).nunique().gt(1).mean() < 0.05)
+def calendar_parts(table: pd.DataFrame, times: pd.Series | None, groups: Sequence[np.ndarray]) -> list[str]:
+    """Return the columns that only restate the date, of groups that are of different times.
+
+    Such a column changes once a day at most, and is named so. `times` are those that the groups are by, if any.
+    """
+    if not (named := [name for name in table if _words(name) and _CALENDAR_WORDS.issuperset(_words(name))]):
+        return []
+    if times is None:
+        dated = (as_times(each) for _, each in table.items() if each.dtype != np.float64 or holds_times(each))
+        times = next((each for each in dated if each is not None), None)
+        if times is None or max(times[rows].min() for rows in groups) < min(times[rows].max() for rows in groups):
+            return []
+    in_order, days = table[named].take(np.argsort(times.to_numpy(), kind="stable")), times.dt.floor("D").nunique()
+    return [name for name, column in in_order.items() if np.count_nonzero(np.diff(pd.factorize(column)[0])) <= days]
 
 
 def joint_clocks(table: pd.DataFrame, files: Files) -> list[str]:

@@ -24,41 +24,34 @@ def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups:
         yield from _new(name, "gaps", "empty in", gaps.__getitem__, groups) if gaps.any() else ()
     codes = pd.DataFrame({name: pd.factorize(column)[0] for name, column in keys.items()}, rows.index)
     whole = pd.util.hash_pandas_object(pd.concat([rows, codes], axis=1, ignore_index=True), index=False).to_numpy()
-    copies = list(_new(ALL_COLUMNS, "copies", "repeated in", _repeats(whole, rows, codes), groups))
-    yield from copies
+    again = pd.Series(whole).duplicated().to_numpy()
+    copies = list(_new(ALL_COLUMNS, "copies", "repeated in", _repeats(whole), groups)) if again.any() else []
+    # Rows that pile up on a few values, such as a default record, are a difference in those values, and not copies.
+    if copies and 2 * max([*rows[again].nunique(), *codes[again].nunique()]) > len(pd.unique(whole[again])):
+        yield from copies
     for name in [] if copies else keys.columns.difference(times.columns, sort=False):
-        own = codes[name].to_numpy()
-        yield from _new(name, "copies", "repeated in", _repeats(own, codes[[name]]), groups)
+        # A key that repeats anyway, such as a user's, does so more in some samples than in others.
+        yield from _new(name, "copies", "repeated in", _repeats(codes[name].to_numpy()), groups, _FOLD**2)
     for name, column in times.items():
         yield from _holes(str(name), column.to_numpy(), groups)
 
 
 def _candidates(groups: Groups) -> Iterator[tuple[str, np.ndarray, list[np.ndarray]]]:
-    """Yield each group's name and rows, and the other groups'. A long history has seen more than a short sample, so
-    what it alone shows is no change."""
+    """Yield each group's name and rows, and the other groups'.
+
+    A first group that is much the longest is a history. It has seen more than the rest, which is no change.
+    """
     for number, (name, rows) in enumerate(zip(groups.names, groups.rows, strict=False)):
-        if len(rows) <= 2 * (len(groups.of_row) - len(rows)):
+        if number or len(rows) <= 2 * (len(groups.of_row) - len(rows)):
             yield name, rows, groups.rows[:number] + groups.rows[number + 1 :]
 
 
-def _repeats(codes: np.ndarray, *parts: pd.DataFrame) -> Callable[[np.ndarray], np.ndarray]:
-    """Return what marks, among some rows, those whose code came before.
-
-    Rows that pile up on a few values, such as a default record, are a difference in those values, and not copies.
-    """
-
-    def marks(rows: np.ndarray) -> np.ndarray:
-        again = pd.Series(codes[rows]).duplicated().to_numpy() & (codes[rows] != -1)
-        if again.sum() > 2:
-            again &= 2 * max(part.take(rows[again]).nunique().to_numpy().max(initial=0) for part in parts) > len(
-                pd.unique(codes[rows[again]])
-            )
-        return again
-
-    return marks
+def _repeats(codes: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return what marks, among some rows, those whose code came before. A gap, -1, repeats nothing."""
+    return lambda rows: pd.Series(codes[rows]).duplicated().to_numpy() & (codes[rows] != -1)
 
 
-def _new(name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups) -> Iterator[Change]:
+def _new(name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups, fold: int = _FOLD) -> Iterator[Change]:
     """Yield a change for the first group in which far more rows are marked than in any stretch of the others."""
     from scipy.special import bdtrc
 
@@ -68,7 +61,7 @@ def _new(name: object, kind: str, what: str, marks: Callable[..., np.ndarray], g
         stretches = [part for each in others for part in np.array_split(each, max(1, len(each) // len(rows)))]
         counts, sizes = np.transpose([(marks(part).sum(), len(part)) for part in stretches])
         chance = bdtrc(count - 1, count + counts.sum(), len(rows) / len(groups.of_row))
-        if count / len(rows) > _FOLD * np.max(counts / sizes) and chance < NEGLIGIBLE / len(groups.rows):
+        if count / len(rows) > fold * np.max(counts / sizes) and chance < NEGLIGIBLE / len(groups.rows):
             usual = f"{counts.sum():,} of {sizes.sum():,} elsewhere"
             yield Change(str(name), kind, f"{what} {count:,} of the {len(rows):,} rows of {group}, against {usual}")
             return
