@@ -16,8 +16,8 @@ from wherediff.readers import read_sheet, read_table
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 ROWS, SERIES, SUBJECTS = (
-    runpy.run_path(Path(__file__).parents[1] / f"tests/design/test_{name}.py")
-    for name in ("row_designs", "dependence", "subject_designs")
+    runpy.run_path(Path(__file__).parents[1] / f"tests/{name}.py")
+    for name in ("design/test_row_designs", "dependence/test_judgement", "design/test_subject_designs")
 )
 FLIPS = runpy.run_path(Path(__file__).parents[1] / "tests/design/test_flips.py")
 

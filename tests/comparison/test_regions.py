@@ -107,7 +107,10 @@ def test_each_of_many_populations_is_found():
     for number, centre in enumerate(4.5 * centres / np.linalg.norm(centres, axis=1, keepdims=True)):
         rows = number % 2, slice(60 * number, 60 * number + 60)
         samples[rows], planted[rows] = centre + 0.2 * samples[rows], number
-    result = wd.compare(*samples, n_resamples=99)
+    listed = wd.compare(*samples, n_resamples=99)  # in runs, which both samples have, they may count as usual
+    assert len(listed.regions) + len(listed.usual) >= 8
+    order = rng.permutation(5000)
+    result, planted = wd.compare(*samples[:, order], n_resamples=99), planted[:, order]
     recall = (result.points["region"] >= 0).groupby(planted.ravel()).mean()[1:]
     assert recall.min() > 0.5
     assert recall.mean() > 0.9

@@ -55,7 +55,7 @@ def test_each_role_takes_its_columns_out_of_the_comparison():
         ["a", "b"],
         ["dose"],
         ["note"],
-        ["user_id"],
+        ["user_id", "arm", "note", "junk"],
         ["when"],
     ]
     assert table.weights.tolist() == [1, 2, 3, 4] * 48

@@ -75,7 +75,7 @@ SHUFFLED = np.random.default_rng(0).permutation(300)
         ("c", [pd.date_range("2024", periods=300), pd.date_range("2025", periods=300)], "a timestamp"),
         ("created_at", [1.7e9 + SHUFFLED * 60.5, 1.8e9 + SHUFFLED * 60.5], "a timestamp"),
         ("Time (s)", [N * 0.1, N * 0.2], "a clock"),
-        ("Time", [N**2.0, N**2.5], "a clock"),
+        ("total", [N * 1.5 + 0.25, N * 1.5 + 450.25], "a clock"),
         ("HDR-V", [N // 7 * 0.1, N // 5 * 0.1], "a clock"),
         ("date", [20240101 + N % 28, 20240201 + N % 28], "a timestamp"),
         ("c", [[f"{m}/{1 + i % 28}/24" for i in N] for m in (1, 2)], "a timestamp"),
@@ -85,7 +85,7 @@ SHUFFLED = np.random.default_rng(0).permutation(300)
         ("userid", [N // 3, N // 3 + 100], "an identifier"),
         ("who", [[f"N{i // 3}" for i in N + first] for first in (0, 300)], "an identifier"),
         ("user", [[f"a{i // 10}" for i in N], [f"b{i // 10}" for i in N]], "an identifier"),
-        ("tailnum", [[f"N{i // 9}" for i in N]] * 2, "an identifier"),
+        ("tailnum", [[f"N{i // 3 * step}" for i in N] for step in (2, 3)], "an identifier"),
         ("file", [[f"{i // 9}.nd2" for i in N + first] for first in (0, 306)], "a file name"),
     ],
 )
@@ -99,6 +99,10 @@ def test_columns_that_say_nothing_are_left_out(name, values, reason):
     ("name", "values"),
     [
         ("price", [N * 17 + N % 3, N * 19 + N % 4]),
+        ("Time", [N**2.0, N**2.5]),
+        ("device", [[f"m{i // 9}" for i in N], [f"m{i // 12}" for i in N]]),
+        ("visits_per_user", [SHUFFLED**2 // 200, SHUFFLED**2 // 150]),
+        ("customer", [SHUFFLED // 2, SHUFFLED * 2 // 3]),
         ("reaction_time", [N * 0.1, N * 0.2]),
         ("time", [SHUFFLED * 0.1, SHUFFLED * 0.2]),
         ("store_id", [N % 4, N % 5]),

@@ -44,7 +44,9 @@ class Deflation:
         @cache
         def in_side(is_y: bool) -> list[Variation]:
             def variation(units: Units) -> Variation | None:
-                own, other = (Placebos.of(units, np.flatnonzero(in_y == side), cell, trend) for side in (is_y, not is_y))
+                own, other = (
+                    Placebos.of(units, np.flatnonzero(in_y == side), cell, trend) for side in (is_y, not is_y)
+                )
                 # If the samples are alike, then both vary alike. Only a long history may show what a short y cannot.
                 witness = None if in_y.mean() < 1 / 3 else other
                 return None if own is None else Variation.of(units, own, witness, space.grid, contrast)

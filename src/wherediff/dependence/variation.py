@@ -51,7 +51,9 @@ class Variation:
         ends, sizes = np.cumsum([0, *map(len, tables)]), placebos.sizes
 
         def sums_in(sample: Placebos) -> np.ndarray:
-            return np.array([sample.sums(each[grid.bins[:, place]]) for place, own in enumerate(tables) for each in own])
+            return np.array(
+                [sample.sums(each[grid.bins[:, place]]) for place, own in enumerate(tables) for each in own]
+            )
 
         chances = _chances(sums := sums_in(placebos), placebos, units)
         if units.key is not None:
@@ -145,7 +147,9 @@ def _along_waves(powers: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarra
     later = np.minimum(np.arange(len(counts) - 1) + 2, len(counts) - 1)
     added = counts[later] - counts[:-1]
     ratios = totals[:, :-1] / counts[:-1] / ((totals[:, later] - totals[:, :-1]) / added).clip(1e-9)
-    stop = np.column_stack([fdtrc(counts[:-1], added, ratios) < _FALSE_COLUMN, np.ones(len(powers), bool)]).argmax(axis=1)
+    stop = np.column_stack([fdtrc(counts[:-1], added, ratios) < _FALSE_COLUMN, np.ones(len(powers), bool)]).argmax(
+        axis=1
+    )
     return totals[np.arange(len(powers)), stop] / counts[stop], counts[stop].astype(float)
 
 

@@ -51,7 +51,9 @@ def _repeats(codes: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return lambda rows: pd.Series(codes[rows]).duplicated().to_numpy() & (codes[rows] != -1)
 
 
-def _new(name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups, fold: int = _FOLD) -> Iterator[Change]:
+def _new(
+    name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups, fold: int = _FOLD
+) -> Iterator[Change]:
     """Yield a change for the first group in which far more rows are marked than in any stretch of the others."""
     from scipy.special import bdtrc
 

@@ -27,7 +27,13 @@ def test(
                 f"column {unlike[0][0]!r} is {unlike[0][2]}. Drop it, or use `compare`, which reports such changes"
             )
         compared = [name for name in table.input_columns if name in table.rows or name in table.embeddings]
-        table = table_of(x, y, columns=[*compared, *changes.query("kind not in ('gaps', 'copies', 'hole')")["column"]], blocks=blocks, strata=strata)
+        table = table_of(
+            x,
+            y,
+            columns=[*compared, *changes.query("kind not in ('gaps', 'copies', 'hole')")["column"]],
+            blocks=blocks,
+            strata=strata,
+        )
     found = examine(table, design_of(table, settings), settings)[1].test
     return TwoSampleResult(
         "auto",
