@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.signal import lfilter
 
 import wherediff as wd
+from wherediff.design import design_of
+from wherediff.pipeline import examine
+from wherediff.settings import Settings
 from wherediff.table import table_of
 
 
@@ -76,9 +80,15 @@ def test_more_history_is_sharper():
     assert np.mean([pvalue(26, seed) for seed in range(4)]) < np.mean([pvalue(2, seed) for seed in range(4)])
 
 
+def test_level_of_windows():
+    runs, settings = 20, Settings.of(n_resamples=39)
+    tables = [table_of(log(8, seed), group="when", every="week") for seed in range(runs)]
+    alarms = sum(examine(table, design_of(table, settings), settings)[1].test.pvalue <= 0.05 for table in tables)
+    assert alarms <= stats.binom.isf(0.005, runs, 0.05)
+
+
 def test_a_window_is_judged_by_the_other_windows():
     rows = log(8)
-    assert wd.compare(rows, group="when", every="week", n_resamples=99).verdict == "none"
     rows.loc[3 * 7 * 48 : 4 * 7 * 48 - 1, "amount"] += 15
     result = wd.compare(rows, group="when", every="week", n_resamples=99)
     assert "week of 2024-01-22" in set(result.regions["side_y"])
@@ -91,10 +101,10 @@ def test_a_flood_of_a_few_rows_fails():
 
 
 def test_a_diffuse_difference_counts_by_the_share_that_it_moves():
-    x, y = np.random.default_rng(0).normal(size=(2, 20_000, 1))
-    result = wd.compare(x, y + 0.08, n_resamples=99)  # which moves the distribution function by up to 0.032
+    x, y = np.random.default_rng(0).random((2, 20_000, 1))
+    result = wd.compare(x, y**1.08, n_resamples=99)  # which moves the distribution function by up to 0.028
     assert result.verdict == "diffuse"
-    assert (result.gate(fail_share=0.02).passed, result.gate(fail_share=0.06).passed) == (False, True)
+    assert (result.gate(fail_share=0.015).passed, result.gate(fail_share=0.05).passed) == (False, True)
 
 
 def test_parts_of_the_date_are_not_compared_between_times():

@@ -217,7 +217,7 @@ def test_a_file_sorted_by_two_keys_keeps_its_power():
 def test_an_outage_is_found_whatever_the_units(case):
     x, y = pair(case)
     y = y.assign(a=np.where(np.arange(len(y)) // 60 == 2, -999, y["a"]))
-    assert judged(x, y).test.pvalue <= 0.05
+    assert judged(x, y, n_resamples=99).test.pvalue <= 0.05
 
 
 @pytest.mark.parametrize(
@@ -276,7 +276,7 @@ def test_a_finding_stands_beside_usual_differences():
     y.loc[200:259, "b"] = -999
     result = wd.compare(x, y, n_resamples=99)
     assert result.regions[["n_x", "n_y", "design_effect"]].to_numpy().tolist() == [[0, 60, 1]]
-    assert len(result.usual) > 0
+    assert (len(result.shifts), len(result.usual) > 0) == (0, True)
 
 
 def test_given_times_are_the_units():

@@ -15,7 +15,7 @@ from wherediff.design import Design
 from wherediff.readers.table import listed
 from wherediff.runtime import progress
 from wherediff.significance import Test
-from wherediff.significance.scan import joined
+from wherediff.significance.scan import NO_SCORE, joined
 from wherediff.space import Space
 from wherediff.table import Table
 
@@ -42,6 +42,22 @@ class Judgement:
     units: str
     design_effects: np.ndarray
     sentence: str
+
+    def usual_features(self, alpha: float) -> np.ndarray:
+        """Mark the features that differ only as their units do, and are no part of the clearest finding."""
+        usual, best = self.design_effects > 1, (NO_SCORE, tuple[int, ...]())
+        if not usual.any():
+            return usual
+        differs, counts = np.zeros((2, len(usual)), bool)
+        for of_rows, scan in zip(self.of_rows.scans, self.test.scans, strict=True):
+            for raw, judged in zip(of_rows.observed, scan.observed, strict=True):
+                features, score = judged.view.features, judged.score.max(initial=NO_SCORE)
+                best = max(best, (score, features)) if features else best
+                if len(features) == 1:
+                    differs[features] |= of_rows.pvalues(raw.score.max(initial=NO_SCORE)) <= alpha
+                    counts[features] |= scan.pvalues(score) <= alpha
+        counts[list(best[1])] = True
+        return usual & differs & ~counts
 
 
 def judge(table: Table, design: Design, space: Space, test: Test) -> Judgement:

@@ -12,7 +12,7 @@ from wherediff.dependence.variation import Variation
 from wherediff.design import Contrast
 from wherediff.runtime import in_parallel
 from wherediff.significance.moments import Moments
-from wherediff.significance.scan import NO_SCORE, Observed, Scan
+from wherediff.significance.scan import NO_SCORE, Observed, Scan, size_class
 from wherediff.space import Space
 from wherediff.space.neighbourhoods import INTERVAL
 
@@ -63,8 +63,7 @@ class Deflation:
 
     def whole(self, values: np.ndarray, features: tuple[int, ...] = ()) -> np.ndarray:
         """Deflate a sum of squares in some features, or in all, as far as the most dependent of them asks."""
-        mean, chosen = max(values[1:].mean(), 1e-300), np.array(features or range(len(self.space.grid.sizes)))
-        return mean * self._squares(values[None] / mean, chosen[None])[0]
+        return self._squares(values[None], np.array([features or range(len(self.space.grid.sizes))]))[0]
 
     def moments(self, moments: Moments) -> Moments:
         singly = np.arange(len(moments.locations))[:, None]
@@ -87,9 +86,9 @@ class Deflation:
 
     def _squares(self, squares: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Deflate column 0 of (statistics, labellings) squares. `features` has a row for each statistic."""
-        judged = squares.copy()
+        judged, usual = squares.copy(), squares[:, 1:].mean(axis=1, keepdims=True, dtype=float).clip(1e-30)
         for each in self.every:
-            lower = deflated(squares[:, :1].clip(0), each.excess[features], each.degrees[features])
+            lower = usual * deflated(squares[:, :1].clip(0) / usual, each.excess[features], each.degrees[features])
             judged[:, 0] = np.minimum(judged[:, 0], lower.min(axis=1))
         return judged
 
@@ -97,14 +96,20 @@ class Deflation:
         """Scores under the `floor` are no evidence anyway."""
         view, square = observed.view, np.maximum(2 * observed.ratio(), 1e-9)
         features = list(view.features) or slice(None)
-        effect, credit, prominence = np.ones((3, len(square)))
+        (effect, credit), novelty = np.ones((2, len(square))), np.zeros(len(square))
         for is_y, own in enumerate((observed.z <= 0, observed.z > 0)):
             bearing = [each for each in self.variations[is_y] if each.excess[features].any()]
             if not bearing or observed.score[own].max(initial=NO_SCORE) < floor:
                 continue
+            # What fills half of a short sample is as unlikely as what fills half of any, however rare it is elsewhere.
+            rows = np.flatnonzero(self.in_y == is_y)
+            share = view.sums([None], observed.index, rows)[:, 0] / len(rows)
+            likened = size_class((share.clip(max=0.5) * len(self.in_y)).clip(1)).clip(
+                observed.size_class, observed.size_class.max()
+            )
             for each in bearing:
                 degrees = each.degrees[features][each.excess[features] > 0].min()
-                excess = (_design_effects(observed, each, degrees) - 1).clip(0) * each.reach[features].max()
+                excess = (_design_effects(observed, each, degrees, likened) - 1).clip(0) * each.reach[features].max()
                 effect[own] = np.maximum(effect, 1 + excess)[own]
                 credit[own] = np.minimum(credit, deflated(square, excess, degrees) / square)[own]
             if view.kind == INTERVAL and self.measured[is_y] != is_y:
@@ -114,8 +119,8 @@ class Deflation:
                     share = own * np.square(part / np.where(whole, whole, np.inf)).clip(max=1)
                     alone = deflated(square * share, excess, PLACEBOS) / square
                     better = alone > credit
-                    effect[better], credit[better], prominence[better] = 1 + excess, alone[better], share[better]
-        return replace(observed, design_effect=effect, credit=credit.clip(1e-12), prominence=prominence)
+                    effect[better], credit[better], novelty[better] = 1 + excess, alone[better], share[better]
+        return replace(observed, design_effect=effect, credit=credit.clip(1e-12), novelty=novelty)
 
     def _novel(self, feature: int, measured: np.ndarray, bearing: list[Variation]) -> list[tuple[np.ndarray, float]]:
         values = self.space.values[:, feature]
@@ -124,11 +129,12 @@ class Deflation:
         return [(far, 0.0), (pile_rows(values, measured), piles)]
 
 
-def _design_effects(observed: Observed, variation: Variation, degrees: float) -> np.ndarray:
+def _design_effects(observed: Observed, variation: Variation, degrees: float, likened: np.ndarray) -> np.ndarray:
     """Return each neighbourhood's design effect among the placebos.
 
-    It may hold few of the measured rows, so its peers count too: the view's others of about its size. It gets their
-    mean at least; and as much as it shows in the other sample, up to the most that any of them shows. Gaps have none.
+    It may hold few of the measured rows, so its peers count too: the view's others near the size class that it is
+    `likened` to. It gets their mean at least; and as much as it shows in the other sample, up to the most that any of its
+    own size shows. Gaps have no peers.
     """
     view, size = observed.view, observed.size_class
 
@@ -142,7 +148,7 @@ def _design_effects(observed: Observed, variation: Variation, degrees: float) ->
     seen, expected = variances(variation.placebos)
     classes, most = np.arange(size.max() + 1), np.zeros(size.max() + 1)
     nearness = 0.25 ** np.abs(classes[:, None] - classes)
-    peers = np.divide(*(nearness @ np.bincount(size, each) for each in (seen, expected)))[size]
+    peers = np.divide(*(nearness @ np.bincount(size, each) for each in (seen, expected)))[likened]
     if variation.witness is not None:
         np.maximum.at(most, size, seen / expected)
         peers = np.maximum(peers, np.minimum(np.divide(*variances(variation.witness)), most[size]))

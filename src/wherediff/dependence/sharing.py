@@ -4,6 +4,7 @@ They do if rows were dealt from one file, if the same users come again, or if bo
 """
 
 import numpy as np
+from scipy.special import chdtrc
 
 from wherediff.dependence.units import Units
 
@@ -11,6 +12,7 @@ from wherediff.dependence.units import Units
 _COARSE, _FINE = 16, 64
 #: Even in shared units, a real difference leaves this much of their variation.
 _LEFT = 0.1
+_FALSE_REMAINDER = 0.01
 #: Log odds: the most that one pair of bins can give, and those that settle the question.
 _MOST_ODDS, _SURE = 2, 6
 #: Files that take no more than this many steps between them, each of a standard deviation, are lists of classes.
@@ -53,7 +55,11 @@ def _unpaired(units: Units, score: np.ndarray, contrast: np.ndarray) -> float:
     terms = contrast * (1 if units.is_cycle else score - (np.bincount(side, score) / np.bincount(side))[side])
     x, y = np.bincount(unit, terms, unit.max() // 2 * 2 + 2).reshape(-1, 2).T
     between = x @ x + y @ y - (0 if units.is_cycle else terms @ terms)
-    return float(np.clip(1 + 2 * x @ y / between, 0, 1)) if between > 0 else 1.0
+    left = float(np.clip(1 + 2 * x @ y / between, 0, 1)) if between > 0 else 1.0
+    # What remains may be no more than independent rows leave.
+    count = np.square(terms @ terms) / np.square(np.bincount(unit // 2, terms**2)).sum().clip(1e-300)
+    is_noise = chdtrc(count, count * np.square(x + y).sum() / (terms @ terms + 1e-300)) > _FALSE_REMAINDER
+    return 0.0 if left < 0.5 and is_noise and not units.is_cycle else left
 
 
 def _turns(bins: np.ndarray) -> float:

@@ -124,14 +124,12 @@ def fit_field(space: Space, design: Design, judgement: Judgement, settings: Sett
             outlines = further_outlines([Outliner(drawn_on, *each, side) for each in contrasts(by)], outlines)
         return outlines
 
-    def moved(by: Test) -> list[Shift]:
-        return [shift for each in contrasts(by) for shift in shifts_of(space, *each) if by.pvalue <= alpha]
-
-    # Regions are sought beyond the usual shifts too, though those are not reported.
-    judged = {(shift.feature, shift.contrast): shift for shift in moved(test)}
-    shifts, unmoved = _shifts(geometry, labels, list(judged.values()) if design.of_rows else moved(judgement.of_rows))
-    shifts = [judged[key] for shift in shifts if (key := (shift.feature, shift.contrast)) in judged]
-    outlines = search(test, geometry, beyond(search(test, unmoved, []), labels) if unmoved else [])
+    # A column whose difference is usual would draw the outline of any other finding towards itself.
+    calm = Geometry(space, terms, ~wander) if (wander := judgement.usual_features(alpha)).any() else geometry
+    moved = [shift for each in contrasts(test) for shift in shifts_of(space, *each) if test.pvalue <= alpha]
+    shifts, unmoved = _shifts(calm, labels, moved)
+    outlines = search(test, calm, beyond(search(test, unmoved, []), labels) if unmoved else [])
+    outlines = outlines if calm is geometry else search(test, geometry, outlines)
     usual = [] if judgement.of_rows is test else search(judgement.of_rows, geometry, outlines)[len(outlines) :]
     return Field(geometry, labels, ranking, shifts, outlines, usual)
 
@@ -144,9 +142,9 @@ def _shifts(geometry: Geometry, labels: list[Labels], found: list[Shift]) -> tup
     shifts = list(largest.values())
     # If most numbers have moved, so has the sample as a whole, and nothing lies beyond that. Nor does much lie in
     # a single other feature.
-    while 0 < len(shifts) < min(max(space.grid.ordered.sum() / 2, 2), len(geometry.used) - 1):
+    while 0 < len(shifts) < min(max(np.sum(space.grid.ordered & geometry.used) / 2, 2), geometry.used.sum() - 1):
         moved = np.isin(np.arange(len(geometry.used)), [shift.feature for shift in shifts])
-        unmoved = Geometry(space, geometry.terms, ~moved)
+        unmoved = Geometry(space, geometry.terms, geometry.used & ~moved)
         place = unmoved.communities[-1][unmoved.graph.tiling.of_row]
         even = [shift for shift in shifts if is_everywhere(shift, space, labels[shift.contrast], place)]
         if even == shifts:

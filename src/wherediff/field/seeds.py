@@ -24,6 +24,7 @@ class Seed:
     score: float
     pvalue: float
     design_effect: float
+    is_novel: bool  # if it stands for values of a new kind, it speaks for no rows beyond its own
 
     @cached_property
     def surplus(self) -> np.ndarray:
@@ -42,7 +43,9 @@ class Seed:
         held, whole = self.surplus @ inside, self.surplus.sum()
         size, hits = self.excess.counts(inside)
         grown = hits - self.excess.background * size > 2 * whole
-        return bool(held >= (_KEPT_IF_GROWN if grown else _KEPT) * whole > 0)
+        return bool(held >= (_KEPT_IF_GROWN if grown else _KEPT) * whole > 0) and not (
+            self.is_novel and np.any(inside & ~self.rows & (self.excess.weight > 0))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +111,8 @@ class Seeds:
             if not (possible := (left > 0) & scan.significant(observed.score_of(2 * left), alpha)).any():
                 continue
             some, left = significant.among(possible), left[possible]
-            kept = np.minimum(left / some.ratio, 1)
+            # Novel values are outlined first, so whatever has been taken is taken from their part.
+            kept = (1 - (1 - left / some.ratio) / some.observed.prominence).clip(0, 1)
             ratio = some.observed.ratio(kept)
             score = some.observed.score_of(np.minimum(ratio, 2 * left))
             if (chosen := scan.significant(score, alpha)).any():
@@ -122,7 +126,8 @@ class Seeds:
         inside = observed.view.members(observed.index[best]) & (free > 0)
         model = replace(excess[1 if observed.z[best] > 0 else -1], weight=free)
         pvalue, effect = float(scan.pvalues(own_score)), float(observed.design_effect[best])
-        return Seed(inside, observed.view.features, model.like(inside), taken, -shortfall, pvalue, effect)
+        novel = bool(observed.novelty[best])
+        return Seed(inside, observed.view.features, model.like(inside), taken, -shortfall, pvalue, effect, novel)
 
 
 def _priority(observed: Observed, ratio: np.ndarray, most: np.ndarray | float = np.inf) -> np.ndarray:

@@ -44,7 +44,7 @@ def shifts_of(space: Space, contrast: int, labels: Labels, scan: Scan, alpha: fl
         if observed.view.kind != INTERVAL or observed.view.has_levels:
             continue
         (feature,) = observed.view.features
-        pvalue = float(scan.pvalues(observed.score.max(initial=NO_SCORE)))
+        pvalue = float(scan.pvalues(observed.score.max(initial=NO_SCORE, where=observed.novelty == 0)))
         if pvalue > alpha or space.transform.features[feature].embedding:
             continue
         counts = labels.counts(grid.bins[:, feature], grid.sizes[feature] + 1)[:, :-1]

@@ -56,9 +56,8 @@ class Observed:
         How many times more each count varies between the rows' natural units than between independent rows.
     credit
         The share of each log-likelihood ratio that counts, in the light of that.
-    prominence
-        The share that counts in choosing among significant neighbourhoods. It is less than 1 only for those that owe
-        their significance to a few odd rows.
+    novelty
+        The share that is due to values of a new kind, if that is what counts, or else 0.
     """
 
     chance: Chance
@@ -68,11 +67,16 @@ class Observed:
     z: np.ndarray
     design_effect: np.ndarray
     credit: np.ndarray
-    prominence: np.ndarray
+    novelty: np.ndarray
 
     @cached_property
     def score(self) -> np.ndarray:
         return self.score_of(self.ratio())
+
+    @property
+    def prominence(self) -> np.ndarray:
+        """The share of each log-likelihood ratio that is due to the rows that it is significant for."""
+        return np.where(self.novelty, self.novelty, 1)
 
     def ratio(self, kept: np.ndarray | float = 1.0) -> np.ndarray:
         """Return each neighbourhood's log-likelihood ratio, with its squared effect multiplied by `kept`."""
@@ -88,7 +92,7 @@ class Observed:
         return (ratio - self.chance.mean[family]) / self.chance.spread[family]
 
     def among(self, chosen: np.ndarray) -> Observed:
-        arrays = self.index, self.size_class, self.z, self.design_effect, self.credit, self.prominence
+        arrays = self.index, self.size_class, self.z, self.design_effect, self.credit, self.novelty
         return Observed(self.chance, self.view, *(each[chosen] for each in arrays))
 
 
@@ -113,14 +117,14 @@ class Scan:
 
     @classmethod
     def of(cls, views: list[View], tally: Tally, n_rows: int) -> Scan:
-        classes = int(_size_class(n_rows)) + 1
+        classes = int(size_class(n_rows)) + 1
         extremes = np.zeros((len(KINDS), 2, classes, tally.resamples.count), np.float32)
         largest, chi_squares, seen = np.ones((len(KINDS), classes)), {}, []
         for batch in pieces(len(views), _VIEWS_AT_ONCE):
             counted = in_parallel(partial(_Counted.of, tally, n_rows), views[batch])
             for view, each in zip(views[batch], counted, strict=True):
                 ones = np.broadcast_to(1.0, len(each.z))
-                seen.append((view, each.index, each.size_class, each.z, ones, ones, ones))
+                seen.append((view, each.index, each.size_class, each.z, ones, ones, np.broadcast_to(0.0, len(ones))))
                 np.maximum(extremes[view.kind], each.extremes, out=extremes[view.kind])
                 np.maximum(largest[view.kind], each.largest, out=largest[view.kind])
                 if view.has_levels:
@@ -176,11 +180,11 @@ class _Counted:
 
     @classmethod
     def of(cls, tally: Tally, n_rows: int, view: View) -> _Counted:
-        classes, means, least = int(_size_class(n_rows)) + 1, tally.resamples.means, tally.resamples.least_spread
+        classes, means, least = int(size_class(n_rows)) + 1, tally.resamples.means, tally.resamples.least_spread
         sizes = view.sums([None])[:, 0]
         index = np.flatnonzero((sizes >= tally.fewest_rows - view.has_levels) & (sizes < n_rows))
         sizes = sizes[index].astype(float)
-        size_class, spreads = _size_class(sizes), tally.spreads(sizes)
+        of_size, spreads = size_class(sizes), tally.spreads(sizes)
         totals = tally.totals(view.tile_of(ALL), view.n_tiles)
         z = np.zeros(len(index), np.float32)
 
@@ -189,17 +193,17 @@ class _Counted:
             squares = np.zeros(len(means) * view.has_levels, np.float32)
             for part in pieces(shard.stop, max(16, _SUMS_AT_ONCE // len(means)), shard.start):
                 counts = tally.centred(view.runs.sums(totals, index[part]))
-                _track(counts, sizes[part], means, spreads[part], least, size_class[part], extremes, squares, z[part])
+                _track(counts, sizes[part], means, spreads[part], least, of_size[part], extremes, squares, z[part])
             return extremes, squares
 
         parts = in_parallel(track, pieces(len(index), max(4096, len(index) // 32)) or [slice(0, 0)])
         extremes, squares = reduce(np.maximum, (part[0] for part in parts)), np.sum([part[1] for part in parts], axis=0)
         largest = np.ones(classes)
-        np.maximum.at(largest, size_class, sizes)
-        return cls(index, size_class, z, extremes, squares, largest)
+        np.maximum.at(largest, of_size, sizes)
+        return cls(index, of_size, z, extremes, squares, largest)
 
 
-def _size_class(sizes: np.ndarray | int) -> np.ndarray:
+def size_class(sizes: np.ndarray | int) -> np.ndarray:
     return (2 * np.log2(sizes) + 0.5).astype(np.intp)
 
 

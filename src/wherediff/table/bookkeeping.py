@@ -89,7 +89,7 @@ def calendar_parts(table: pd.DataFrame, times: pd.Series | None, groups: Sequenc
     if times is None:
         dated = (as_times(each) for _, each in table.items() if each.dtype != np.float64 or holds_times(each))
         times = next((each for each in dated if each is not None), None)
-        if times is None or max(times[rows].min() for rows in groups) < min(times[rows].max() for rows in groups):
+        if times is None or max(times[rows].min() for rows in groups) <= min(times[rows].max() for rows in groups):
             return []
     in_order, days = table[named].take(np.argsort(times.to_numpy(), kind="stable")), times.dt.floor("D").nunique()
     return [name for name, column in in_order.items() if np.count_nonzero(np.diff(pd.factorize(column)[0])) <= days]
