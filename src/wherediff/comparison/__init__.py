@@ -74,7 +74,7 @@ def compare(
     blocks
         Rows that belong together, such as one user's, and are permuted together. A block with rows in both samples is
         a pair. Give a column's name or several, a value for each row of x and then of y, or a tuple of x's values and
-        y's. For a column of times, the length of a block is chosen. False says that the rows are independent.
+        y's. A column of times judges by stretches of it. False says that the rows are independent.
     strata
         Batches within which rows are permuted: a column's name or values. A batch that one sample has alone is left
         out and counted.
@@ -104,8 +104,9 @@ def compare(
 
     Notes
     -----
-    Unless `blocks` is given, dependence among the rows is looked for. The p-value is exact wherever permutations can do
-    the job; `settings["method"]` names any approximation.
+    Unless `blocks` is given, each difference is judged by how far users, weeks or other units of the rows differ among
+    themselves, and is in `usual` if it is no more. Otherwise the p-value is exact wherever permutations can do the job;
+    `settings["method"]` names any approximation.
 
     References
     ----------

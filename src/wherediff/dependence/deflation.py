@@ -1,7 +1,6 @@
 """One contrast's statistics, each divided by its design effect."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -41,21 +40,22 @@ class Deflation:
         in_y = asked.in_y
         contrast = asked.weight / np.where(in_y, in_y.sum(), -(~in_y).sum())
 
-        @cache
-        def in_side(is_y: bool) -> list[Variation]:
-            def variation(units: Units) -> Variation | None:
-                own, other = (
-                    Placebos.of(units, np.flatnonzero(in_y == side), cell, trend) for side in (is_y, not is_y)
-                )
-                # If the samples are alike, then both vary alike. Only a long history may show what a short y cannot.
-                witness = None if in_y.mean() < 1 / 3 else other
-                return None if own is None else Variation.of(units, own, witness, space.grid, contrast)
-
-            return [each for each in in_parallel(variation, candidates) if each]
-
         # A finding must not excuse itself, so it is measured in the other sample, unless that is under half as long.
         measured = bool(in_y.mean() > 1 / 3), bool(in_y.mean() > 2 / 3)
-        return cls(space, in_y, contrast, measured, tuple(map(in_side, measured)))
+
+        def variations(units: Units) -> dict[bool, Variation | None]:
+            # If the samples are alike, then both vary alike. Only a long history may show what a short y cannot.
+            x = Placebos.of(units, np.flatnonzero(~in_y), cell, trend)
+            y = Placebos.of(units, np.flatnonzero(in_y), cell, trend) if any(measured) else None
+            return {
+                is_y: None if own is None else Variation.of(units, own, witness, space.grid, contrast)
+                for is_y, own, witness in ((False, x, y), (True, y, x))
+                if is_y in measured
+            }
+
+        found = in_parallel(variations, candidates)
+        by_side = ([each for sides in found if (each := sides[is_y])] for is_y in measured)
+        return cls(space, in_y, contrast, measured, tuple(by_side))
 
     @property
     def every(self) -> list[Variation]:
@@ -133,8 +133,8 @@ def _design_effects(observed: Observed, variation: Variation, degrees: float, li
     """Return each neighbourhood's design effect among the placebos.
 
     It may hold few of the measured rows, so its peers count too: the view's others near the size class that it is
-    `likened` to. It gets their mean at least; and as much as it shows in the other sample, up to the most that any of its
-    own size shows. Gaps have no peers.
+    `likened` to. It gets their mean at least; and as much as it shows in the other sample, up to the most that any of
+    its own size shows. Gaps have no peers.
     """
     view, size = observed.view, observed.size_class
 

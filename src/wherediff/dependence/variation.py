@@ -109,7 +109,7 @@ def _scores(grid: Grid, feature: int) -> np.ndarray:
 
 
 def _chances(sums: np.ndarray, placebos: Placebos, units: Units) -> np.ndarray:
-    """Return each score's p-value among independent rows: by an analysis of variance, and for stretches by the waves."""
+    """Return each score's p-value among independent rows: by an analysis of variance, or along the slowest waves."""
     sizes = placebos.sizes
     if units.key is not None:  # a column that only rises with the key is no sign, so values meet their neighbours
         first, second = np.arange(len(sizes) // 2 * 2).reshape(-1, 2).T

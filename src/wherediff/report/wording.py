@@ -15,7 +15,7 @@ from wherediff.table.roles import as_names
 from wherediff.table.watch import ALL_COLUMNS
 
 _ASSUMED = {
-    "sign flips": "many independent rows or blocks, and covariates that act smoothly",
+    "sign flips": "many independent rows or blocks, and covariates whose effect can be learnt from them",
     "conditional permutations": "covariates that act smoothly on the outcome or on the data",
     "rotations": "subjects that vary about normally",
 }

@@ -15,6 +15,8 @@ ALL_COLUMNS = "(all columns)"
 _FOLD = 4
 #: A shorter hole, as a share of its group's time, is a pause.
 _LEAST_HOLE = 0.05
+#: Rows that are equal in this many columns, from all over a wider table, are copies.
+_MOST_COLUMNS = 100
 
 
 def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups: Groups) -> Iterator[Change]:
@@ -23,6 +25,7 @@ def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups:
         gaps = column.isna().to_numpy()
         yield from _new(name, "gaps", "empty in", gaps.__getitem__, groups) if gaps.any() else ()
     codes = pd.DataFrame({name: pd.factorize(column)[0] for name, column in keys.items()}, rows.index)
+    rows = rows.iloc[:, :: 1 + rows.shape[1] // _MOST_COLUMNS]
     whole = pd.util.hash_pandas_object(pd.concat([rows, codes], axis=1, ignore_index=True), index=False).to_numpy()
     again = pd.Series(whole).duplicated().to_numpy()
     copies = list(_new(ALL_COLUMNS, "copies", "repeated in", _repeats(whole), groups)) if again.any() else []

@@ -52,8 +52,8 @@ def two_sample_test(
 ) -> TwoSampleResult:
     """Test the hypothesis that the rows of x and of y come from one distribution.
 
-    Every method is a permutation test, exact at any sample size. "auto" also looks for dependent rows, as `compare`
-    does, and is approximate if it finds blocks that cross. An option left at None takes its method's default.
+    Every method is a permutation test, exact at any sample size. "auto" also allows for dependent rows, as `compare`
+    does, and is approximate if it finds any. An option left at None takes its method's default.
 
     Parameters
     ----------
