@@ -31,7 +31,7 @@ def test_two_files_give_the_librarys_answer_in_every_output(run, tables):
     assert done.out.startswith("before.csv and after.csv differ in")
     for said in (expected.regions["description"][0], "'cell_id': an identifier", "batch as categories"):
         assert said in done.out
-    assert summary["settings"]["dependence"] in done.out
+    assert "No dependence among the rows was found" in done.out
     assert "\x1b" not in done.out
     saved.report("again.html")
     assert Path("again.html").read_bytes() == contents()["report.html"]

@@ -56,6 +56,7 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
         own = np.column_stack([sizes - own.sum(axis=1), own])
         told = places.drop(columns=["contrast", "side"]).reset_index(drop=True)
         table = effects(design, contrasts, places["side"].to_numpy(), own).assign(pvalue=told["pvalue"]).assign(**told)
+        table = table.assign(design_effect=design_effects(design, counts, places))
         return table.assign(rule_n_x=(met * ~in_y).sum(axis=0), rule_n_y=(met * in_y).sum(axis=0))
 
     # Where the pooled test finds nothing, the regions that the scan outlined are usual differences too.
@@ -70,7 +71,7 @@ def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortCom
         exhaustive=design.exhaustive,
         subjects=design.sheet.assign(group=design.sheet["group"].to_numpy(), n_rows=sizes),
         regions=measured(bounded(outlined[:count])),
-        usual=measured(usual).assign(design_effect=design_effects(design, counts, usual)),
+        usual=measured(usual),
         rows_pvalue=plan.rows_pvalue,
         shares=pd.DataFrame(counts[:, 1 : count + 1] / sizes[:, None], index=files),
         kernels=kernels,

@@ -85,7 +85,8 @@ def judge(table: Table, design: Design, space: Space, test: Test) -> Judgement:
 
     excess = np.array([each.excess for each in variations])
     leading = np.argsort(-np.log1p(excess).sum(axis=1), kind="stable")
-    names = list(dict.fromkeys(variations[each].units.name for each in leading if each in excess.argmax(axis=0)))
+    further = [each for each in leading if np.any(excess[each] > 2 * excess[leading[0]] + 1)]
+    names = list(dict.fromkeys(variations[each].units.name for each in (leading[0], *further)))
     columns = np.array(space.transform.columns, object)[np.argsort(-excess.max(axis=0), kind="stable")]
     sentence = (
         f"The {' and the '.join(names[:2])} differ among themselves in {listed(columns[: excess.any(axis=0).sum()], 4)}"
@@ -109,7 +110,8 @@ def beside_rows(judgement: Judgement, of_rows: Test, units: str) -> Judgement:
         ]
         for scans in zip(of_rows.scans, judgement.test.scans, strict=True)
     ]
-    return replace(judgement, of_rows=_with_effects(of_rows, effects), units=units)
+    test, of_rows = (_with_effects(each, effects) for each in (judgement.test, of_rows))
+    return replace(judgement, test=test, of_rows=of_rows, units=units)
 
 
 def _with_effects(test: Test, effects: list[list[np.ndarray]]) -> Test:

@@ -1,6 +1,8 @@
 """One contrast's statistics, each divided by its design effect."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -97,6 +99,7 @@ class Deflation:
         view, square = observed.view, np.maximum(2 * observed.ratio(), 1e-9)
         features = list(view.features) or slice(None)
         (effect, credit), novelty = np.ones((2, len(square))), np.zeros(len(square))
+        counted = cache(partial(_counted, observed))
         for is_y, own in enumerate((observed.z <= 0, observed.z > 0)):
             bearing = [each for each in self.variations[is_y] if each.excess[features].any()]
             if not bearing or observed.score[own].max(initial=NO_SCORE) < floor:
@@ -109,7 +112,9 @@ class Deflation:
             )
             for each in bearing:
                 degrees = each.degrees[features][each.excess[features] > 0].min()
-                excess = (_design_effects(observed, each, degrees, likened) - 1).clip(0) * each.reach[features].max()
+                excess = (_design_effects(observed, each, degrees, likened, counted) - 1).clip(0) * each.reach[
+                    features
+                ].max()
                 effect[own] = np.maximum(effect, 1 + excess)[own]
                 credit[own] = np.minimum(credit, deflated(square, excess, degrees) / square)[own]
             if view.kind == INTERVAL and self.measured[is_y] != is_y:
@@ -129,7 +134,22 @@ class Deflation:
         return [(far, 0.0), (pile_rows(values, measured), piles)]
 
 
-def _design_effects(observed: Observed, variation: Variation, degrees: float, likened: np.ndarray) -> np.ndarray:
+def _counted(observed: Observed, placebos: Placebos) -> tuple[np.ndarray, np.ndarray]:
+    """Return each neighbourhood's sum under each placebo, and the variance that independent rows would give it."""
+    view, tile = observed.view, observed.view.tile_of(placebos.rows)
+    sizes = np.bincount(tile, minlength=view.n_tiles).astype(np.float32)
+    sums = view.runs.sums(np.column_stack([sizes, placebos.matrix.totals(tile, view.n_tiles)]), observed.index)
+    share = sums[:, 0].astype(float) / len(tile)
+    return sums[:, 1:], (share * (1 - share)).clip(1e-9)
+
+
+def _design_effects(
+    observed: Observed,
+    variation: Variation,
+    degrees: float,
+    likened: np.ndarray,
+    counted: Callable[[Placebos], tuple[np.ndarray, np.ndarray]],
+) -> np.ndarray:
     """Return each neighbourhood's design effect among the placebos.
 
     It may hold few of the measured rows, so its peers count too: the view's others near the size class that it is
@@ -139,11 +159,9 @@ def _design_effects(observed: Observed, variation: Variation, degrees: float, li
     view, size = observed.view, observed.size_class
 
     def variances(placebos: Placebos) -> tuple[np.ndarray, np.ndarray]:
-        totals = placebos.matrix.totals(view.tile_of(placebos.rows), view.n_tiles)
-        waves = slice(None if variation.units.place is None else int(degrees))
-        sums = view.runs.sums(np.ascontiguousarray(totals[:, waves]), observed.index)
-        share = view.sums([None], observed.index, placebos.rows)[:, 0].astype(float) / len(placebos.rows)
-        return np.einsum("jb,jb->j", sums, sums) / sums.shape[1], (share * (1 - share)).clip(1e-9)
+        sums, expected = counted(placebos)
+        sums = sums[:, : None if variation.units.place is None else int(degrees)]
+        return np.einsum("jb,jb->j", sums, sums) / sums.shape[1], expected
 
     seen, expected = variances(variation.placebos)
     classes, most = np.arange(size.max() + 1), np.zeros(size.max() + 1)

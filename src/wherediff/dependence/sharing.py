@@ -36,7 +36,7 @@ def what_is_left(
     if units.is_file_order and total > -_SURE:  # two series can agree by luck, or in their seasons alone
         assert units.place is not None
         listed = np.lexsort((units.place, contrast > 0))
-        shared &= np.array([_turns(each[listed]) for each in bins]) < _CLASSES
+        shared &= (left == 0) | (np.array([_turns(each[listed]) for each in bins]) < _CLASSES)
     in_labels = (_roughness(units, each * 4 * _FINE // (each.max() + 1), contrast) for each in units.labels)
     other_units = max(odds.max() + min(total, 0), total / 2, *in_labels) > _SURE or (total > 0 and any(sure & ~shared))
     cancels = (odds < -_SURE / 2) | (shared & (not other_units) & (units.is_file_order or total < -_SURE / 2))

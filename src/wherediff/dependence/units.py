@@ -87,7 +87,7 @@ def _by_value(keys: dict[str, np.ndarray], left_out: set[str], space: Space, gro
     """Yield the columns whose values keep to one sample, or are so many that they stand for individuals."""
     columns = space.values.T if space.values.shape[1] <= _MOST_COLUMNS else ()
     compared = {place: _codes(each) for place, each in enumerate(columns) if not np.diff(np.sort(each)).all()}
-    shared = [each for each in compared.values() if not _is_one_sided(each, group)]
+    known = [each for each in compared.values() if not _is_one_sided(each, group)]
 
     def is_key(codes: np.ndarray, fewest: int, *, may_be_shared: bool) -> bool:
         if (repeated := np.sum(np.bincount(codes) > 1)) <= fewest:
@@ -95,7 +95,9 @@ def _by_value(keys: dict[str, np.ndarray], left_out: set[str], space: Space, gro
         if may_be_shared and repeated > MANY_LEVELS:
             return True
         # New values for the same things, such as new prices for the same products, make no new units.
-        return _is_one_sided(codes, group) and not any(_divides_alike(codes, other, group) for other in shared)
+        if new := _is_one_sided(codes, group) and not any(_divides_alike(codes, other, group) for other in known):
+            known.append(codes)
+        return new
 
     for name, codes in keys.items():
         if is_key(codes, 2 * group.max() + 2, may_be_shared=name in left_out):

@@ -41,7 +41,7 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
 
     def design_in(blocks: np.ndarray | None) -> Design:
         if exact:
-            return _permuted(outcome, *tested, blocks, strata, settings)
+            return permuted_design(outcome, *tested, blocks, strata, settings)
         return _flipped(outcome, blocks, covariates, table, settings)
 
     if blocks is None:
@@ -96,7 +96,7 @@ def _tested_rows(
     return rows[tested], rows[~tested]
 
 
-def _permuted(
+def permuted_design(
     outcome: Outcome,
     rows: np.ndarray,
     spare: np.ndarray,

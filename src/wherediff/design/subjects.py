@@ -18,7 +18,7 @@ from wherediff.design.covariates import confounded, linear_terms, orthonormal, r
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations
-from wherediff.design.rows import _permuted
+from wherediff.design.rows import permuted_design
 from wherediff.design.sheet import checked_sheet, covariates_of
 from wherediff.design.shuffles import fitted_affinities, least_pvalue, shuffled, shuffled_given
 from wherediff.design.units import evened_sizes
@@ -282,7 +282,7 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
     design = Design(rows, rows[:0], outcome.take(rows), unit, contrasts, subjects.method, smallest, "", subjects)
     # The rows' own test only describes, so it needs few more resamples than can reach alpha.
     few = replace(settings, n_resamples=min(settings.n_resamples, int(np.clip(2 / settings.alpha, 99, 999))))
-    return replace(design, of_rows=lambda: _permuted(outcome, rows, rows[:0], None, None, few))
+    return replace(design, of_rows=lambda: permuted_design(outcome, rows, rows[:0], None, None, few))
 
 
 def _averages(code: np.ndarray) -> Any:

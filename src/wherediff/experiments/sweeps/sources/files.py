@@ -16,6 +16,7 @@ from wherediff.readers import read_table
 from wherediff.readers.formats import split_source
 from wherediff.readers.options import READING
 from wherediff.readers.table import listed
+from wherediff.results.located import statement
 from wherediff.runtime import progress
 from wherediff.seeds import stream
 from wherediff.settings import SCALES
@@ -68,7 +69,7 @@ def _load(files: tuple[str, ...], reading: str, changed: tuple[int, ...]) -> tup
     for entry in [*samples.left_out, *table.left_out.itertuples(index=False)]:
         progress.info("Left out, for column %r: %s (%s)", entry.column, entry.kind, entry.reason)
     for change in table.column_changes.itertuples():
-        progress.warning("Column %r is %s", change.column, change.detail)
+        progress.warning("In these files, %s", statement(change))
     if len(table.names) != 2:
         raise InputError(f"a sweep compares two groups; choose two of {listed(table.names)} with the levels option")
     roles = {role: table.options[role] for role in ("columns", "blocks", "strata") if table.options.get(role)}
