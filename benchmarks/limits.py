@@ -6,7 +6,7 @@ import numpy as np
 from registry import add, samples
 
 import wherediff as wd
-from wherediff.runtime import allowed_cores, in_parallel
+from wherediff.plumbing.runtime import allowed_cores, in_parallel
 
 CORES = allowed_cores()
 GROUP = "Hot loops and the machine's limits"

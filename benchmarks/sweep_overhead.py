@@ -13,7 +13,7 @@ from interfaces import ROOT, run
 
 from wherediff.experiments.sweeps.batch import run_batch
 from wherediff.experiments.sweeps.plan import plan
-from wherediff.runtime import use_threads
+from wherediff.plumbing.runtime import use_threads
 
 SWEEP = {
     "method": "paper",

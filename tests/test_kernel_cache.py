@@ -13,14 +13,14 @@ import numba
 import numpy as np
 import pytest
 
-from wherediff.runtime import compiled
+from wherediff.plumbing.runtime import compiled
 
 PACKAGE = {
     "__init__": "",
     "limits": "STEP = 100\nOFFSET = 1000\nUNUSED = 0",
     "shapes": "from collections import namedtuple\nPair = namedtuple('Pair', 'first second')",
     "deep": """
-from wherediff.runtime import subroutine
+from wherediff.plumbing.runtime import subroutine
 from toy.limits import STEP
 @subroutine
 def deep():
@@ -33,7 +33,7 @@ def emitted(_):
     return types.int64(), lambda context, *_: context.get_constant(types.int64, 10000)
 """,
     "main": """
-from wherediff.runtime import compiled, subroutine
+from wherediff.plumbing.runtime import compiled, subroutine
 from toy import limits
 from toy.deep import deep
 from toy.emitted import emitted
@@ -56,7 +56,7 @@ with event.install_recorder("numba:compile") as compilations:
 """
 EVERY_KERNEL = """
 import importlib, pathlib, wherediff
-from wherediff.kernel_cache import _digest
+from wherediff.plumbing.kernel_cache import _digest
 package = pathlib.Path(wherediff.__file__).parent
 for source in sorted(package.rglob("*.py")):
     if "@compiled" in source.read_text(encoding="utf-8"):

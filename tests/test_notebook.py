@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
-from wherediff import notebook
 from wherediff.datasets.brains import phantom, write_cohort
+from wherediff.plumbing import notebook
+from wherediff.plumbing.runtime import progress
 from wherediff.readers import read_sheet
-from wherediff.runtime import progress
 
 
 def samples():

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wherediff.scratch import replacing, scratch_folder
+from wherediff.plumbing.scratch import replacing, scratch_folder
 
 fcntl = pytest.importorskip("fcntl")
 
 WRITER = """
 import sys
-from wherediff.scratch import replacing
+from wherediff.plumbing.scratch import replacing
 with replacing(sys.argv[1]) as scratch:
     scratch.write_text("slow")
     print(flush=True)

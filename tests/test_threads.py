@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 import pytest
 
-from wherediff.runtime import in_parallel, together, use_threads
+from wherediff.plumbing.runtime import in_parallel, together, use_threads
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

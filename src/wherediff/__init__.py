@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from wherediff._version import __version__
 
 if TYPE_CHECKING:
-    from wherediff.checks import InputError
     from wherediff.cohort.comparison import compare_cohort
     from wherediff.cohort.tensors import compare_tensors
     from wherediff.comparison import compare
@@ -14,13 +13,14 @@ if TYPE_CHECKING:
     from wherediff.images import compare_images
     from wherediff.landscape import Landscape
     from wherediff.neighbours import nearest_neighbours
+    from wherediff.plumbing.checks import InputError
     from wherediff.results import load
     from wherediff.twosample.api import two_sample_test
     from wherediff.twosample.planning import samples_needed
 
 # Resolved on first use, so that `wherediff --help` does not wait for NumPy.
 _HOMES = {
-    "InputError": "checks",
+    "InputError": "plumbing.checks",
     "Landscape": "landscape",
     "compare": "comparison",
     "compare_cohort": "cohort.comparison",

@@ -6,8 +6,8 @@ from wherediff.dependence import Judgement, beside_rows, judge
 from wherediff.design import Design
 from wherediff.field import Field, fit_field
 from wherediff.field.sketches import sketches
+from wherediff.plumbing.runtime import together
 from wherediff.regions import Regions, find_regions
-from wherediff.runtime import together
 from wherediff.settings import Settings
 from wherediff.significance import Test, run_test
 from wherediff.significance.scan import Scan, joined

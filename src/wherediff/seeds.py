@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from wherediff.checks import as_count
+from wherediff.plumbing.checks import as_count
 
 type Rng = int | np.random.Generator | None
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wherediff.checks import as_choice, as_count, as_level
+from wherediff.plumbing.checks import as_choice, as_count, as_level
 from wherediff.seeds import Rng, as_seed
 
 SCALES = ("robust", "none")

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
-from wherediff.checks import InputError
 from wherediff.cohort.tensors import compare_tensors
 from wherediff.datasets.brains import phantom, write_cohort
 from wherediff.experiments.figures.mri import tensor_figure
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.nifti import read_volume, write_volume
 from wherediff.readers.sheet import read_sheet
 from wherediff.report.style import save

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wherediff import readers
-from wherediff.checks import InputError
 from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
+from wherediff.plumbing.checks import InputError
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

@@ -9,7 +9,7 @@ from scipy import stats
 from wherediff import InputError
 from wherediff.design.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.design.units import evened_sizes
-from wherediff.runtime import use_threads
+from wherediff.plumbing.runtime import use_threads
 
 
 @st.composite

@@ -17,7 +17,7 @@ from wherediff.experiments.sweeps.methods import chain
 from wherediff.experiments.sweeps.parts import method_of
 from wherediff.experiments.sweeps.plan import plan
 from wherediff.experiments.sweeps.table import tables
-from wherediff.runtime import use_threads
+from wherediff.plumbing.runtime import use_threads
 from wherediff.seeds import derive
 from wherediff.twosample.api import METHODS
 

@@ -9,7 +9,7 @@ from wherediff.datasets.departures import arc
 from wherediff.kernels.anisotropic import AnisotropicKernel
 from wherediff.kernels.references import equalising, pivots
 from wherediff.kernels.spectrum import singular_modes
-from wherediff.runtime import use_threads
+from wherediff.plumbing.runtime import use_threads
 
 
 def by_definition(kernel, points):

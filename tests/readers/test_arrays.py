@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import read_columns, read_table
 
 POINTS = np.arange(12.0).reshape(4, 3) / 4

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import formats, layout, read_columns, read_table
 
 CLEAN = "kind,length,mass\nfox,1.5,30\nowl,-0.25,1200\nfox,1240.5,7\n"

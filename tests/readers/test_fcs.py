@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import align, check_panels, read_columns, read_table
 from wherediff.readers.fcs import write_fcs
 

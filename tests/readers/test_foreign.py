@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import arrow_frame, match_columns, read_image, read_sheet, read_table
 from wherediff.readers.nifti import read_tensors, shared_grid
 

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import wherediff as wd
-from wherediff.checks import InputError
 from wherediff.jobs.reading import load_samples
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import align, arrow_frame, durations, read_table
 from wherediff.table import table_of
 

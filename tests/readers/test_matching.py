@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import Table, align, check_panels, find_column, match_columns, read_table
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.nifti import invert, read_tensors, shared_grid, space_of, write_volume
 
 SHAPE, SPACING = (7, 6, 5), np.array([1.0, 2, 3])

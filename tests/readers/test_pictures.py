@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import pictures, read_image
 
 RGB16 = np.random.default_rng(0).integers(2**16, size=(5, 7, 3), dtype=np.uint16)

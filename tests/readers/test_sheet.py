@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import check_panels, read_sheet
 
 HEADER = "Donor,path,state,batch"

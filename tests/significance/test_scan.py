@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.permutations import Permutations
 from wherediff.design.subjects import SubjectDesign
-from wherediff.rounding import past_rounding
+from wherediff.plumbing.rounding import past_rounding
 from wherediff.settings import Settings
 from wherediff.significance.scan import Scan
 from wherediff.significance.tallies import RowTally, SubjectTally

@@ -7,7 +7,7 @@ from scipy.stats import binom, hypergeom
 
 from wherediff import InputError
 from wherediff.design.permutations import Pool
-from wherediff.runtime import use_threads
+from wherediff.plumbing.runtime import use_threads
 from wherediff.twosample import gaussian
 
 

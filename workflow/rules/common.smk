@@ -11,7 +11,7 @@ from snakemake.utils import validate
 
 from wherediff.experiments.fingerprint import fingerprint
 from wherediff.experiments.inputs import files_of, stamp
-from wherediff.runtime import collect_rarely
+from wherediff.plumbing.runtime import collect_rarely
 from wherediff.seeds import derive
 
 collect_rarely()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.experiments.sweeps.plan import plan
 
 SWEEPS = {}

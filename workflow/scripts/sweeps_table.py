@@ -1,7 +1,7 @@
 from wherediff.experiments.jobs import job, load
 from wherediff.experiments.sweeps.table import tables
 from wherediff.jobs.folder import write_csv
-from wherediff.scratch import replacing
+from wherediff.plumbing.scratch import replacing
 
 with job(snakemake):
     joined = tables(snakemake.params.grid, snakemake.params.scenarios, map(load, snakemake.input))

@@ -25,12 +25,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(options: dict[str, Any], own_process: bool) -> int:
-    from wherediff.runtime import collect_rarely, use_threads, without_collections
+    from wherediff.plumbing.runtime import collect_rarely, use_threads, without_collections
 
     module, _, function = options.pop("job").partition(".")
     with without_collections():
-        from wherediff.checks import InputError
         from wherediff.cli import terminal
+        from wherediff.plumbing.checks import InputError
 
         job, quiet = getattr(import_module(f"wherediff.jobs.{module}"), function), options.pop("quiet", False)
         if own_process:

@@ -16,6 +16,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wherediff.jobs.applying import Applied
+from wherediff.plumbing.runtime import progress
 from wherediff.report import cohort_wording, image_wording, tensor_wording, usual, wording
 from wherediff.report.regions import NO_RULE, regions_of, shifts, usual_of
 from wherediff.report.text import printable
@@ -25,7 +26,6 @@ from wherediff.results.comparison import Comparison
 from wherediff.results.images import ImageComparison
 from wherediff.results.located import Located
 from wherediff.results.tensors import TensorComparison
-from wherediff.runtime import progress
 
 _MOST_LINES = 12
 _MOST_REGIONS = 20

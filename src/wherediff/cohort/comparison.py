@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count
 from wherediff.cohort.conclusion import conclude
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
 from wherediff.design.sheet import design_options, has_outcome
 from wherediff.design.subjects import SubjectDesign
 from wherediff.kernels.anisotropic import MAX_REFERENCES
-from wherediff.notebook import showing_progress
+from wherediff.plumbing.checks import InputError, as_count
+from wherediff.plumbing.notebook import showing_progress
+from wherediff.plumbing.runtime import in_parallel, progress, use_threads
 from wherediff.readers.annotated import is_annotated
 from wherediff.readers.sheet import Sheet
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.placing import is_source
-from wherediff.runtime import in_parallel, progress, use_threads
 from wherediff.seeds import Rng
 from wherediff.settings import Settings
 from wherediff.table.left_out import LeftOut, left_out_table

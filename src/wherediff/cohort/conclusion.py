@@ -8,8 +8,8 @@ import pandas as pd
 
 from wherediff.cohort.markers import MarkerTests, design_effects, effects
 from wherediff.cohort.plan import CohortPlan, SubjectSummary
+from wherediff.plumbing.runtime import progress
 from wherediff.results.cohort import CohortComparison, KernelView
-from wherediff.runtime import progress
 from wherediff.significance.pooling import pooled_pvalue
 from wherediff.significance.profiles import ProfileTest
 

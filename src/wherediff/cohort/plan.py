@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
 from wherediff.cohort.ratios import Ratios
 from wherediff.cohort.signatures import Account
 from wherediff.design import design_of
 from wherediff.design.subjects import SubjectDesign
 from wherediff.kernels.anisotropic import FIT_ROWS, AnisotropicKernel
 from wherediff.pipeline import analyse
+from wherediff.plumbing.checks import InputError
 from wherediff.regions.preview import preview_of, side_names
 from wherediff.results.atlas import Atlas
 from wherediff.results.located import as_compared

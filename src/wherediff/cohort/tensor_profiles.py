@@ -8,8 +8,8 @@ import itertools
 import numpy as np
 
 from wherediff.kernels.numerics import exp_in_place
+from wherediff.plumbing.runtime import pieces
 from wherediff.readers.nifti import COLUMNS, ROWS, TensorVolume, fractional_anisotropy, invert
-from wherediff.runtime import pieces
 
 KERNELS = ("anisotropic", "isotropic")
 #: Fractional anisotropy and mean diffusivity, in which a difference is described.

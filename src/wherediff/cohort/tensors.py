@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count
 from wherediff.cohort.tensor_profiles import MEASURES, tensor_profile
 from wherediff.cohort.tensor_tests import compare_profiles, describe_regions, number_regions
 from wherediff.design.sheet import design_options
 from wherediff.design.subjects import SubjectDesign
-from wherediff.notebook import showing_progress
+from wherediff.plumbing.checks import InputError, as_count
+from wherediff.plumbing.notebook import showing_progress
+from wherediff.plumbing.runtime import in_parallel, progress, use_threads
 from wherediff.readers.nifti import TensorVolume, read_tensors, read_volume, shared_grid, space_of
 from wherediff.readers.sheet import Sheet
 from wherediff.results.tensors import TensorComparison
-from wherediff.runtime import in_parallel, progress, use_threads
 from wherediff.seeds import Rng
 from wherediff.settings import Settings
 from wherediff.store import StrPath

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wherediff.checks import InputError
 from wherediff.comparison.paper import Procedure
 from wherediff.comparison.result import comparison_of
 from wherediff.design import design_of
-from wherediff.notebook import showing_progress
 from wherediff.pipeline import analyse
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.notebook import showing_progress
+from wherediff.plumbing.runtime import progress, use_threads
 from wherediff.results.comparison import Comparison
-from wherediff.runtime import progress, use_threads
 from wherediff.seeds import Rng
 from wherediff.settings import Settings
 from wherediff.table import table_of

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from wherediff.checks import as_choice, as_count
+from wherediff.plumbing.checks import as_choice, as_count
 from wherediff.readers.nifti import COLUMNS, ROWS, TensorVolume, read_volume, write_volume
 from wherediff.seeds import Rng, as_seed, stream
 from wherediff.store import StrPath, replacing

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count, as_level
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_count, as_level
 from wherediff.seeds import Rng, as_seed, stream
 
 # The paper does not give its image's pixels. This one has no symmetry, so that no two angles look alike.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_count
+from wherediff.plumbing.checks import InputError, as_count
 from wherediff.readers.fcs import COFACTORS, write_fcs
 from wherediff.seeds import stream
 from wherediff.store import StrPath, replacing

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_count
 from wherediff.seeds import Rng, as_seed, stream
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.store import StrPath, replacing
 
 

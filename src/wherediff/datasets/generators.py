@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from wherediff.checks import InputError, as_choice
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_choice
 from wherediff.seeds import Rng
 
 #: Each one's module in this package, and its function there, which takes its settings and `rng` by keyword.

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count, as_level
 from wherediff.datasets.mixtures import Mixture, sample_pair, with_truth
 from wherediff.datasets.overlap import overlaps
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_count, as_level
 from wherediff.seeds import Rng, as_seed, stream
 
 TOLERANCE = 1e-6

@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count, as_points
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_count, as_points
 from wherediff.seeds import Rng, as_seed, stream
 
 _QUADRATURE_POINTS_LOG2 = 15

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.checks import as_count
+from wherediff.plumbing.checks import as_count
 from wherediff.seeds import Rng, as_seed, stream
 from wherediff.store import StrPath
 

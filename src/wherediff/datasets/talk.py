@@ -2,10 +2,10 @@
 
 from numbers import Real
 
-from wherediff.checks import InputError, as_count
 from wherediff.datasets import departures
 from wherediff.datasets.departures import Density
 from wherediff.datasets.samples import Samples
+from wherediff.plumbing.checks import InputError, as_count
 from wherediff.seeds import Rng, as_seed, stream
 
 

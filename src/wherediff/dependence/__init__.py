@@ -12,8 +12,8 @@ import numpy as np
 from wherediff.dependence.deflation import Deflation
 from wherediff.dependence.units import natural_units
 from wherediff.design import Design
+from wherediff.plumbing.runtime import progress
 from wherediff.readers.table import listed
-from wherediff.runtime import progress
 from wherediff.significance import Test
 from wherediff.significance.scan import NO_SCORE, joined
 from wherediff.space import Space

@@ -11,7 +11,7 @@ from wherediff.dependence.placebos import PLACEBOS, Placebos
 from wherediff.dependence.units import Units
 from wherediff.dependence.variation import Variation
 from wherediff.design import Contrast
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.significance.moments import Moments
 from wherediff.significance.scan import NO_SCORE, Observed, Scan, size_class
 from wherediff.space import Space

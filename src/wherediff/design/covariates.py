@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
 from wherediff.design.outcome import Outcome
+from wherediff.plumbing.checks import InputError
 
 #: The most levels of a covariate that a regression takes.
 MAX_LEVELS = 1000

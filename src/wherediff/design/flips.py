@@ -13,7 +13,7 @@ from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
 from wherediff.design.sieve import block_squares, extended, ranks_of
 from wherediff.design.values import Contrast
-from wherediff.runtime import pieces
+from wherediff.plumbing.runtime import pieces
 
 #: Units that are alike are found by this many trees, each grown on about this many values.
 _TREES, _VALUES_A_TREE = 32, 1_000_000

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from wherediff.checks import InputError
 from wherediff.design.permutations import Permutations
-from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 
 #: Four gigabytes.
 MAX_ENTRIES = 1_000_000_000

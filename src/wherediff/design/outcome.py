@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from wherediff.checks import InputError
-from wherediff.halves import upper_half_from
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.halves import upper_half_from
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,11 +13,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from wherediff.checks import InputError, as_count, group_codes
 from wherediff.design.units import Units, counterweighted
-from wherediff.lanes import LANES, add_bits
-from wherediff.lookup import as_words, weighted_sums
-from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.checks import InputError, as_count, group_codes
+from wherediff.plumbing.lanes import LANES, add_bits
+from wherediff.plumbing.lookup import as_words, weighted_sums
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 from wherediff.seeds import Rng, as_seed, stream
 from wherediff.settings import MAX_RESAMPLES
 

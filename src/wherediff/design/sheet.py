@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, group_codes
+from wherediff.plumbing.checks import InputError, group_codes
 from wherediff.table.frames import as_table, normalised
 
 if TYPE_CHECKING:

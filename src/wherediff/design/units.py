@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 _CROWD = 10
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 
 def discrepancy_of(posterior: ArrayLike) -> np.ndarray:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count, as_level, as_samples
 from wherediff.discrepancy.divergence import discrepancy_of
 from wherediff.discrepancy.multiplexer import multiplex
 from wherediff.discrepancy.votes import vote
-from wherediff.runtime import use_threads
+from wherediff.plumbing.checks import InputError, as_count, as_level, as_samples
+from wherediff.plumbing.runtime import use_threads
 from wherediff.seeds import Rng, as_seed
 
 MAX_RESAMPLES = 1000

@@ -6,11 +6,11 @@ of those are from y. A query adds up ballots, nearest first, until every resampl
 
 import numpy as np
 
-from wherediff.lanes import LANES, aligned, at_most, first_lane, load, plus, spread, store
 from wherediff.neighbours import distinct_rows
 from wherediff.neighbours.candidates import Candidates, Finder, exact
 from wherediff.neighbours.sweep import doubt
-from wherediff.runtime import compiled, pieces, subroutine
+from wherediff.plumbing.lanes import LANES, aligned, at_most, first_lane, load, plus, spread, store
+from wherediff.plumbing.runtime import compiled, pieces, subroutine
 
 #: Squared distances within this share of each other are tied, so that rescaling by 0.1 or 1 / 255 keeps ties.
 TIE = 1e-9

@@ -9,7 +9,7 @@ from statistics import median
 from typing import Literal
 
 from wherediff.experiments.rates import rate_interval
-from wherediff.scratch import replacing
+from wherediff.plumbing.scratch import replacing
 from wherediff.store import StrPath
 
 NOT_PUBLISHED = "not published"

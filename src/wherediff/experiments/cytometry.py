@@ -10,8 +10,8 @@ from wherediff.datasets.cytometry import SimulatedCohort
 from wherediff.datasets.samples import Samples
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, Experiment
 from wherediff.experiments.paper import best_f1
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.results.cohort import CohortComparison
-from wherediff.runtime import in_parallel
 from wherediff.seeds import stream
 
 #: The F1 score from which a region or a cluster counts as the planted population.

@@ -14,8 +14,8 @@ from wherediff.experiments.claims import NOT_PUBLISHED, Claim, Experiment, binom
 from wherediff.experiments.cytometry import AGREEMENT, blast_f1, group_claims, region_claim
 from wherediff.experiments.paper import best_f1
 from wherediff.landscape import Landscape
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.results.cohort import CohortComparison
-from wherediff.runtime import in_parallel
 from wherediff.seeds import derive
 from wherediff.twosample.api import two_sample_test
 

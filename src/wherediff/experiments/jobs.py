@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from wherediff import store
-from wherediff.checks import InputError
-from wherediff.runtime import collect_rarely, progress, use_threads
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import collect_rarely, progress, use_threads
 
 _LARGE_BLOCK = 30 << 20
 

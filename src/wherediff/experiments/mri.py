@@ -13,8 +13,8 @@ from wherediff.cohort.tensors import DIFFUSIVITY, STEP
 from wherediff.datasets.brains import Brain, phantom
 from wherediff.design.subjects import SubjectDesign
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, Experiment, binomial_limits, over_seeds
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.results.tensors import TensorTest
-from wherediff.runtime import in_parallel
 from wherediff.seeds import derive, stream
 from wherediff.settings import Settings
 

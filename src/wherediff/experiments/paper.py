@@ -10,7 +10,7 @@ from wherediff.datasets.samples import Samples
 from wherediff.discrepancy import estimate_discrepancy
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, Experiment, over_seeds
 from wherediff.landscape import Landscape
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.seeds import derive
 from wherediff.twosample.api import two_sample_test
 

@@ -20,7 +20,7 @@ from wherediff.field.relief import Relief
 from wherediff.field.shifts import Shift, beyond, is_everywhere, shifts_of
 from wherediff.field.tables import Crosstabs
 from wherediff.field.terms import Terms
-from wherediff.runtime import progress
+from wherediff.plumbing.runtime import progress
 from wherediff.settings import Settings
 from wherediff.significance import Test
 from wherediff.significance.scan import Scan

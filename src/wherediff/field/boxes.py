@@ -9,7 +9,7 @@ import numpy as np
 
 from wherediff.field.sorting import sort_by
 from wherediff.field.terms import Terms
-from wherediff.runtime import compiled, subroutine
+from wherediff.plumbing.runtime import compiled, subroutine
 
 MAX_TERMS = 5
 #: A condition must raise a box's score by this share, however many rows there are, or a person could not name the box.

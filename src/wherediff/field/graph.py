@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wherediff.lanes import aligned, load_eight, plus_product, store
-from wherediff.runtime import compiled
+from wherediff.plumbing.lanes import aligned, load_eight, plus_product, store
+from wherediff.plumbing.runtime import compiled
 from wherediff.space.tiling import Tiling
 
 _NEIGHBOURS = 16

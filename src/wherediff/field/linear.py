@@ -4,7 +4,7 @@ import numpy as np
 
 from wherediff.field.labels import FOLDS, Labels
 from wherediff.kernels.numerics import principal_axes
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 
 _MAX_VALUES = 5_000_000
 _AXES = 32

@@ -15,7 +15,7 @@ from wherediff.field.labels import FOLDS, Labels
 from wherediff.field.smoothing import Terrain
 from wherediff.field.terms import Terms
 from wherediff.field.trees import Booster
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 
 _BLEND_ROWS = 20_000  # of each sample
 _TREES_AT_ONCE = 5

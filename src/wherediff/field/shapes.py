@@ -21,8 +21,8 @@ from wherediff.field.likeness import Likeness
 from wherediff.field.seeds import Seed
 from wherediff.field.smoothing import Smoothing, Terrain
 from wherediff.landscape import Landscape
+from wherediff.plumbing.runtime import in_parallel, together
 from wherediff.results.atlas import inside_planes
-from wherediff.runtime import in_parallel, together
 from wherediff.space.tiling import Tiling
 
 _THRESHOLDS = 100

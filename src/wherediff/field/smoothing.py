@@ -8,7 +8,7 @@ import numpy as np
 from wherediff.field.graph import Graph
 from wherediff.field.labels import FOLDS, Labels
 from wherediff.landscape import Landscape
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 
 _STEPS = (2, 6, 18, 54)
 #: Noise alone makes so few tiles clear.

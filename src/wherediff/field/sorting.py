@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wherediff.runtime import subroutine
+from wherediff.plumbing.runtime import subroutine
 
 
 @subroutine

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wherediff.field.labels import FOLDS, Labels
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.space import Space
 from wherediff.space.neighbourhoods import ALL, INTERVAL, View
 

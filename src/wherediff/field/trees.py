@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from wherediff.field.sorting import sort_by
 from wherediff.field.terms import Terms
-from wherediff.runtime import compiled
+from wherediff.plumbing.runtime import compiled
 
 _RATE = 0.4
 _RIDGE = 3.0

@@ -6,14 +6,14 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import MAX_PIXELS, InputError, as_count, as_sample_names
 from wherediff.discrepancy import estimate_discrepancy
 from wherediff.images.blocks import block_map, blocks_at, whole_blocks
 from wherediff.images.change import find_change
 from wherediff.images.levels import UnclearScales, greys, on_same_levels
-from wherediff.notebook import showing_progress
+from wherediff.plumbing.checks import MAX_PIXELS, InputError, as_count, as_sample_names
+from wherediff.plumbing.notebook import showing_progress
+from wherediff.plumbing.runtime import in_parallel, progress, together, use_threads
 from wherediff.results.images import ImageComparison
-from wherediff.runtime import in_parallel, progress, together, use_threads
 from wherediff.seeds import Rng, as_seed, stream
 
 MAX_VALUES_IN_BLOCK = 1024

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wherediff.checks import InputError
 from wherediff.neighbours import search
-from wherediff.runtime import in_parallel, pieces
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import in_parallel, pieces
 
 #: A block outside the batch takes the mean of this many in it. With fewer, faint changes fade.
 _SIMILAR = 5

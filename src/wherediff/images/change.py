@@ -16,7 +16,7 @@ from scipy import ndimage, special
 from wherediff.discrepancy.votes import vote
 from wherediff.images.registration import find_offset
 from wherediff.neighbours import distinct_rows, search
-from wherediff.runtime import in_parallel, pieces, progress
+from wherediff.plumbing.runtime import in_parallel, pieces, progress
 from wherediff.seeds import stream
 
 #: How many pixels everything is learned from, so that time grows in step with the image.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 
 class UnclearScales(InputError):

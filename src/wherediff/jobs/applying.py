@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
 from wherediff.jobs.folder import Folder, write_csv
 from wherediff.jobs.outputs import SUMMARY
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import in_parallel, progress
 from wherediff.results import load
 from wherediff.results.located import Located
-from wherediff.runtime import in_parallel, progress
 from wherediff.store import StrPath
 
 

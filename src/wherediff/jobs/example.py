@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from wherediff.checks import InputError
 from wherediff.datasets.example import example_tables
-from wherediff.scratch import replacing
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.scratch import replacing
 from wherediff.store import StrPath
 
 

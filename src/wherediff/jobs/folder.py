@@ -15,12 +15,12 @@ from typing import Any
 import pandas as pd
 
 from wherediff._version import __version__
-from wherediff.checks import InputError
 from wherediff.jobs.outputs import SUMMARY
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import progress, together
+from wherediff.plumbing.scratch import flush_to_disk, locked, scratch_folder
 from wherediff.readers.formats import split_source
 from wherediff.results.base import Result
-from wherediff.runtime import progress, together
-from wherediff.scratch import flush_to_disk, locked, scratch_folder
 from wherediff.store import StrPath
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

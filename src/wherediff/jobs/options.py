@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from wherediff.checks import as_count
 from wherediff.kernels.anisotropic import MAX_REFERENCES
+from wherediff.plumbing.checks import as_count
 from wherediff.readers import read_columns
 from wherediff.readers.columns import find_name
 from wherediff.settings import MAX_RESAMPLES

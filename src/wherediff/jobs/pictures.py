@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import InputError, as_sample_names
 from wherediff.images import compare_images
 from wherediff.jobs.folder import Folder, write_csv
 from wherediff.jobs.options import for_library
 from wherediff.jobs.outputs import CHANGE_FILES, IMAGE_FILES
 from wherediff.jobs.reading import file_names
+from wherediff.plumbing.checks import InputError, as_sample_names
+from wherediff.plumbing.runtime import progress
 from wherediff.readers import read_image
 from wherediff.results.images import ImageComparison, outlined
-from wherediff.runtime import progress
 from wherediff.store import StrPath
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from wherediff.checks import InputError
 from wherediff.jobs.options import for_library, taken
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import progress
 from wherediff.readers import Table, check_options, find_column, match_columns, read_table
 from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.formats import split_source
 from wherediff.readers.options import NOT_CHOSEN, READING
 from wherediff.readers.table import listed
 from wherediff.readers.vectors import refuse_uneven
-from wherediff.runtime import progress
 from wherediff.table.bookkeeping import worth_keeping
 from wherediff.table.gates import ungated
 from wherediff.table.left_out import LeftOut

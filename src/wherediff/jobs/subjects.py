@@ -14,6 +14,7 @@ from wherediff.cohort.comparison import Cohort
 from wherediff.jobs.folder import Folder, write_csv
 from wherediff.jobs.options import SHEET_COLUMNS, SHEET_READING, for_library, taken
 from wherediff.jobs.outputs import COHORT_FILES
+from wherediff.plumbing.runtime import progress
 from wherediff.readers import check_options, read_sheet
 from wherediff.readers.annotated import is_annotated
 from wherediff.readers.options import READING
@@ -21,7 +22,6 @@ from wherediff.readers.sheet import holds_cells
 from wherediff.report import cohort_figures, cohort_wording, wording
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.located import as_compared
-from wherediff.runtime import progress
 from wherediff.settings import Settings
 from wherediff.store import StrPath
 from wherediff.table.roles import as_names

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import InputError
 from wherediff.comparison import compare
 from wherediff.jobs.folder import Folder, write_csv
 from wherediff.jobs.outputs import TABLE_FILES
 from wherediff.jobs.reading import load_samples
+from wherediff.plumbing.checks import InputError
 from wherediff.report import wording
 from wherediff.results.comparison import Comparison
 from wherediff.results.gate import check_limits

@@ -9,12 +9,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_choice, as_count, as_points
 from wherediff.kernels import references as samplers
 from wherediff.kernels.fields import as_covariances, default_neighbourhood, local_pca, typical_extent
 from wherediff.kernels.numerics import exp_in_place
 from wherediff.neighbours import distinct_rows
-from wherediff.runtime import in_parallel, pieces
+from wherediff.plumbing.checks import InputError, as_choice, as_count, as_points
+from wherediff.plumbing.runtime import in_parallel, pieces
 from wherediff.seeds import Rng, stream
 
 #: Rows of a shuffled pool that `fit` looks at, which bounds its cost.

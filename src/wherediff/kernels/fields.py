@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError
 from wherediff.kernels.numerics import power_of_two, principal_axes
 from wherediff.neighbours import search
-from wherediff.runtime import pieces
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import pieces
 
 #: In more dimensions than this, a covariance is full only along the leading principal axes of all the points.
 MAX_AXES = 20

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count, as_level
-from wherediff.runtime import pieces
+from wherediff.plumbing.checks import InputError, as_count, as_level
+from wherediff.plumbing.runtime import pieces
 from wherediff.seeds import stream
 
 _DRAWS = 50_000

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 
 def as_neighbour_lists(graph: Any, n: int) -> tuple[np.ndarray, np.ndarray]:

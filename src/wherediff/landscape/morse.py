@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 
 _ROWS_AT_ONCE = 1 << 17
 

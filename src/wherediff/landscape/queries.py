@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_count, as_points
 from wherediff.landscape.graph import as_neighbour_lists
 from wherediff.landscape.morse import MorseComplex, merge
 from wherediff.neighbours import distinct_rows, nearest_neighbours
-from wherediff.runtime import use_threads
+from wherediff.plumbing.checks import InputError, as_count, as_points
+from wherediff.plumbing.runtime import use_threads
 
 
 @dataclass(init=False, eq=False, repr=False)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherediff.lanes import LANES, aligned
 from wherediff.neighbours.sweep import sweep
 from wherediff.neighbours.tree import Tree, build, descend, working_coordinates
-from wherediff.runtime import compiled, in_parallel, pieces, subroutine
+from wherediff.plumbing.lanes import LANES, aligned
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces, subroutine
 
 _CANDIDATES_AT_ONCE = 1 << 19
 #: A thread gets about this many processor cycles of work at the least.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wherediff.runtime import compiled
+from wherediff.plumbing.runtime import compiled
 
 
 def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

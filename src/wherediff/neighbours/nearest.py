@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import as_count, as_points
 from wherediff.neighbours.candidates import Candidates, Finder, exact
 from wherediff.neighbours.distinct import distinct_rows
-from wherediff.runtime import compiled, use_threads
+from wherediff.plumbing.checks import as_count, as_points
+from wherediff.plumbing.runtime import compiled, use_threads
 
 
 def nearest_neighbours(points: ArrayLike, k: int, *, threads: int | None = None) -> np.ndarray:

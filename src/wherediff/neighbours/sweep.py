@@ -6,7 +6,8 @@ search, so there is no method to choose.
 
 import numpy as np
 
-from wherediff.lanes import (
+from wherediff.neighbours.tree import Tree
+from wherediff.plumbing.lanes import (
     LANES,
     WIDE,
     append,
@@ -21,8 +22,7 @@ from wherediff.lanes import (
     spread,
     store,
 )
-from wherediff.neighbours.tree import Tree
-from wherediff.runtime import subroutine
+from wherediff.plumbing.runtime import subroutine
 
 _ROUNDING = 2.0**-24
 _COLUMNS_IN_CACHE = 64

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherediff.lanes import LANES, aligned
-from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.lanes import LANES, aligned
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 
 #: Splits and boxes use only the leading columns: the others would cost more than they prune.
 _BOXED = 32

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.arrow import typed_table
 from wherediff.readers.options import Options
 from wherediff.readers.table import Table, check_size, listed, reading

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import vectors
 from wherediff.readers.cells import Cells, as_categories, as_codes, without_codes
 from wherediff.readers.durations import DAY

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import use_threads
 from wherediff.readers.arrow import INTERVAL, by_metadata, flattened, typed_table
 from wherediff.readers.cells import looks_numeric
 from wherediff.readers.options import Options
 from wherediff.readers.table import Table, check_size, reading
-from wherediff.runtime import use_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.table import Table, listed
 
 if TYPE_CHECKING:

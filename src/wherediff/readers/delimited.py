@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import cells as cell_types
 from wherediff.readers.arrow import embeddings
 from wherediff.readers.cells import Cells

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wherediff.checks import InputError, as_choice
+from wherediff.plumbing.checks import InputError, as_choice
 from wherediff.readers import arrays, columnar, delimited, fcs, json_lines, workbooks
 from wherediff.readers.columns import find_column, shared_names
 from wherediff.readers.layout import Layout, find_layout

@@ -9,13 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import use_threads
 from wherediff.readers.arrow import flattened, typed_table
 from wherediff.readers.cells import AmbiguousDates, Cells
 from wherediff.readers.layout import Layout
 from wherediff.readers.options import Options
 from wherediff.readers.table import Table, check_size, reading, tidy_names
-from wherediff.runtime import use_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa

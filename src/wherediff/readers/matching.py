@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.cells import AMBIGUOUS_DATES, MISSING, as_code, as_codes, gap_note, looks_numeric
 from wherediff.readers.columns import name_key, shared_names, spelling_notes
 from wherediff.readers.spellings import alike

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import InputError, as_choice
+from wherediff.plumbing.checks import InputError, as_choice
 from wherediff.readers.table import existing_file, reading
 from wherediff.store import StrPath, replacing
 

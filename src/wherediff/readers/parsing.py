@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wherediff.plumbing.runtime import use_threads
 from wherediff.readers.cells import MISSING, Cells, find_decimal, matches, plain_number
 from wherediff.readers.layout import Layout
 from wherediff.readers.table import reading
-from wherediff.runtime import use_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa

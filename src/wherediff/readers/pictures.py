@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wherediff.checks import MAX_PIXELS, InputError
+from wherediff.plumbing.checks import MAX_PIXELS, InputError
 from wherediff.readers.table import existing_file, reading
 from wherediff.store import StrPath
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.annotated import is_annotated
 from wherediff.readers.cells import ALSO_CATEGORIES, MISSING, Cells, as_code, find_decimal, refuse_ambiguous_marks
 from wherediff.readers.columns import find_column, spelling_notes

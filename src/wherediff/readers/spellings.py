@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers import durations
 from wherediff.readers.cells import MISSING, AmbiguousDates, Cells, as_codes, matches, plain_number
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wherediff.checks import MAX_VALUES, InputError
+from wherediff.plumbing.checks import MAX_VALUES, InputError
 
 if TYPE_CHECKING:
     import pandas as pd

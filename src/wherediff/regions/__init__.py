@@ -12,6 +12,7 @@ from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.likeness import Likeness
 from wherediff.field.outlines import Outline
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.regions.descriptions import description, rule_of
 from wherediff.regions.features import ranked_features
 from wherediff.regions.intervals import FoldIntervals
@@ -19,7 +20,6 @@ from wherediff.regions.makeup import makeup_of, plain, typical_rows
 from wherediff.regions.queries import applied
 from wherediff.results.atlas import Area, Atlas, Mosaic
 from wherediff.results.rules import Rule
-from wherediff.runtime import in_parallel
 from wherediff.significance import Test
 from wherediff.space import Space
 from wherediff.table import Table

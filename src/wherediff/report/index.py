@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader
 
-from wherediff.scratch import replacing
+from wherediff.plumbing.scratch import replacing
 from wherediff.store import StrPath
 
 

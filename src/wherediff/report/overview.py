@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.report import charts, usual, wording
 from wherediff.report.regions import NO_RULE, Region, regions_of, usual_of
 from wherediff.report.style import DPI, GREY, INK, SOFT, X_COLOUR, Y_COLOUR

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from matplotlib.colors import to_hex
 
 from wherediff._version import __version__
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.report import (
     charts,
     cohort_charts,

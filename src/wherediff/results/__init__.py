@@ -3,7 +3,7 @@
 from typing import Any
 
 from wherediff import store
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.results.base import Result
 
 

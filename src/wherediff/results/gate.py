@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import NamedTuple
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 
 class DriftCheck(NamedTuple):

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_count
+from wherediff.plumbing.checks import InputError, as_count
+from wherediff.plumbing.runtime import use_threads
 from wherediff.results.atlas import Atlas
 from wherediff.results.gate import DriftCheck, check_limits
 from wherediff.results.placing import check_scale, is_source, read_alike
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
 from wherediff.results.tested import Tested, Verdict
-from wherediff.runtime import use_threads
 from wherediff.table.changes import Change, changes_table
 from wherediff.table.frames import NO_COLUMN, conformed
 from wherediff.table.watch import ALL_COLUMNS

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.annotated import is_annotated
 from wherediff.readers.columns import find_name
 from wherediff.readers.formats import is_fcs

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from wherediff.rounding import past_rounding
+from wherediff.plumbing.rounding import past_rounding
 from wherediff.space.combinations import Term
 from wherediff.space.transform import EPOCH, Feature
 

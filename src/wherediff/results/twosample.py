@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_points
-from wherediff.runtime import use_threads
+from wherediff.plumbing.checks import InputError, as_points
+from wherediff.plumbing.runtime import use_threads
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import pandas as pd
 from wherediff.design import Design
 from wherediff.design.matrix import ContrastMatrix, Resamples
 from wherediff.design.permutations import FLOAT32_SLACK, pvalue
-from wherediff.runtime import progress, together
+from wherediff.plumbing.runtime import progress, together
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.significance.families import (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wherediff.design.matrix import Resamples
-from wherediff.runtime import together
+from wherediff.plumbing.runtime import together
 from wherediff.significance.kernels import gaussian_statistics
 from wherediff.significance.moments import Moments, standardised
 from wherediff.significance.patches import patch_statistics

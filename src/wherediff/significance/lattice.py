@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from wherediff.design.subjects import SubjectDesign
-from wherediff.runtime import in_parallel, pieces
+from wherediff.plumbing.runtime import in_parallel, pieces
 
 #: The neighbours' share of a reference's variance. More gains little, and hurts where the variance changes abruptly.
 BORROWED = 0.5

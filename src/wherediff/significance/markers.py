@@ -12,7 +12,7 @@ from wherediff.design.covariates import orthonormal
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.permutations import FLOAT32_SLACK, pvalues
 from wherediff.design.subjects import SubjectDesign
-from wherediff.runtime import pieces
+from wherediff.plumbing.runtime import pieces
 from wherediff.significance.tallies import SubjectTally
 
 #: Subjects' means are expected to vary by this part of the cells' standard deviation, beyond sampling.

@@ -12,7 +12,7 @@ import numpy as np
 from wherediff.design.matrix import Resamples
 from wherediff.kernels.numerics import principal_axes
 from wherediff.neighbours import search
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.runtime import in_parallel
 from wherediff.significance.moments import standardised
 
 _PATCH_COUNTS = (2, 4, 8, 16, 32)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import group_codes
 from wherediff.design.permutations import FLOAT64_SLACK, pvalue
 from wherediff.design.subjects import SubjectDesign
-from wherediff.runtime import pieces
+from wherediff.plumbing.checks import group_codes
+from wherediff.plumbing.runtime import pieces
 
 _VALUES_AT_ONCE = 1 << 20
 

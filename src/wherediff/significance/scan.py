@@ -12,7 +12,7 @@ from functools import cached_property, partial, reduce
 import numpy as np
 
 from wherediff.design.permutations import FLOAT32_SLACK, pvalues
-from wherediff.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 from wherediff.significance.tallies import Tally
 from wherediff.space.neighbourhoods import ALL, CLUSTER, KINDS, View
 

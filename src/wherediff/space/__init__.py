@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wherediff.runtime import progress
+from wherediff.plumbing.runtime import progress
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.space.clusters import clusters

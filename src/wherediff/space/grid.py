@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.rounding import past_rounding
-from wherediff.runtime import in_parallel
+from wherediff.plumbing.rounding import past_rounding
+from wherediff.plumbing.runtime import in_parallel
 
 _QUANTILE_ROWS = 200_000
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.runtime import compiled
+from wherediff.plumbing.runtime import compiled
 
 #: Neighbourhoods in all features, in one, in two, and in the shape of populations.
 BALL, INTERVAL, BOX, CLUSTER = KINDS = range(4)

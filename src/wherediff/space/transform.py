@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
-from wherediff.runtime import in_parallel, pieces
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import in_parallel, pieces
 from wherediff.seeds import stream
 
 #: A category, or an embedding, has as much say in a distance as at most this many numbers.

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from wherediff._version import __version__
-from wherediff.checks import InputError
-from wherediff.scratch import replacing
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.scratch import replacing
 from wherediff.store import schema
 from wherediff.store.values import get, put, to_json
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
-from wherediff.halves import upper_half_from
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.halves import upper_half_from
 from wherediff.table.bookkeeping import CALENDAR, TIMESTAMP, calendar_parts, worth_keeping
 from wherediff.table.changes import Groups, changes_table
 from wherediff.table.frames import normalised, stacked, typed, unpacked

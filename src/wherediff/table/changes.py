@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from wherediff.plumbing.rounding import past_rounding
 from wherediff.readers.table import listed
-from wherediff.rounding import past_rounding
 from wherediff.table.bookkeeping import respelt
 from wherediff.table.structure import connected
 

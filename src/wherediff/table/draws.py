@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from wherediff.runtime import in_parallel, progress
+from wherediff.plumbing.runtime import in_parallel, progress
 from wherediff.seeds import stream
 from wherediff.table import Table
 from wherediff.table.bookkeeping import Files

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff import readers
-from wherediff.checks import MAX_VALUES, InputError
+from wherediff.plumbing.checks import MAX_VALUES, InputError
 from wherediff.readers.spellings import alike, as_truths, holds_containers, retyped
 from wherediff.table.precision import at_precision
 from wherediff.table.times import as_times, look_like_dates

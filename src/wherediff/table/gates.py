@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.columns import find_name
 from wherediff.readers.spellings import number_of, retyped
 from wherediff.readers.table import listed

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_sample_names
+from wherediff.plumbing.checks import InputError, as_sample_names
 from wherediff.readers.spellings import alike
 from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.changes import Change

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 
 
 class LeftOut(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff import readers
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.annotated import RAW, Annotated, is_annotated, read_annotated
 from wherediff.readers.columns import find_name, labelled
 from wherediff.readers.options import NOT_CHOSEN

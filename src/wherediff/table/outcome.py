@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_choice, as_sample_names
+from wherediff.plumbing.checks import InputError, as_choice, as_sample_names
 from wherediff.readers.spellings import wall_clock
 from wherediff.readers.table import listed
 from wherediff.table.frames import categorical, spelt, typed

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
-from wherediff.rounding import past_rounding
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.rounding import past_rounding
 from wherediff.table.bookkeeping import (
     CALENDAR,
     CLOCK,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.table import listed
 from wherediff.table.bookkeeping import holds_times
 from wherediff.table.frames import categorical, numerals, typed

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff import readers
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.columns import find_name
 from wherediff.readers.options import NOT_CHOSEN
 from wherediff.readers.vectors import refuse_uneven

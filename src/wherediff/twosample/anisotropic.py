@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from wherediff.checks import as_count
 from wherediff.design.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.kernels.anisotropic import FIT_ROWS, MAX_REFERENCES, AnisotropicKernel
 from wherediff.kernels.spectrum import DEFAULT_MODES, spectral_features
+from wherediff.plumbing.checks import as_count
 from wherediff.results.twosample import TwoSampleResult
 
 

@@ -6,11 +6,11 @@ from importlib import import_module
 
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_choice, as_samples
 from wherediff.design.permutations import Pool
-from wherediff.notebook import showing_progress
+from wherediff.plumbing.checks import InputError, as_choice, as_samples
+from wherediff.plumbing.notebook import showing_progress
+from wherediff.plumbing.runtime import use_threads
 from wherediff.results.twosample import TwoSampleResult
-from wherediff.runtime import use_threads
 from wherediff.seeds import Rng
 
 _KERNEL_OPTIONS = ("references", "sampler", "covariances", "n_neighbours", "width")

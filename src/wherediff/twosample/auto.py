@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from wherediff.checks import InputError, as_samples
 from wherediff.design import design_of
 from wherediff.pipeline import examine
+from wherediff.plumbing.checks import InputError, as_samples
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.seeds import Rng
 from wherediff.settings import Settings

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wherediff.checks import InputError, as_count
 from wherediff.design.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.neighbours import distinct_rows
+from wherediff.plumbing.checks import InputError, as_count
 from wherediff.results.twosample import TwoSampleResult
 from wherediff.seeds import stream
 from wherediff.twosample.network import BATCH, Network

@@ -5,12 +5,12 @@ from numbers import Real
 
 import numpy as np
 
-from wherediff.checks import InputError
 from wherediff.design.permutations import FLOAT32_SLACK, Permutations, Pool, pvalue
 from wherediff.kernels.gaussian import GaussianKernel, median_bandwidth
 from wherediff.neighbours import distinct_rows
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import in_parallel, pieces
 from wherediff.results.twosample import TwoSampleResult
-from wherediff.runtime import in_parallel, pieces
 from wherediff.twosample.quadratic import forms_by_lookup, forms_by_products
 
 _FEW_ROWS = 128

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wherediff.checks import as_count
 from wherediff.design.permutations import Permutations, Pool, pvalue
+from wherediff.plumbing.checks import as_count
+from wherediff.plumbing.runtime import compiled, in_parallel, pieces
 from wherediff.results.twosample import TwoSampleResult
-from wherediff.runtime import compiled, in_parallel, pieces
 from wherediff.seeds import stream
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wherediff.runtime import pieces
+from wherediff.plumbing.runtime import pieces
 
 BATCH = 100
 _LEARNING_RATE = 1e-3

@@ -6,11 +6,11 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wherediff.checks import InputError, as_choice, as_level, as_samples
 from wherediff.kernels.anisotropic import FIT_ROWS, AnisotropicKernel
 from wherediff.kernels.spectrum import spectral_features
 from wherediff.kernels.theory import Departure, least_size
-from wherediff.runtime import use_threads
+from wherediff.plumbing.checks import InputError, as_choice, as_level, as_samples
+from wherediff.plumbing.runtime import use_threads
 from wherediff.seeds import Rng, stream
 from wherediff.twosample.anisotropic import l2_kernel
 

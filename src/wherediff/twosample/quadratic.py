@@ -6,9 +6,9 @@ import numpy as np
 
 from wherediff.design.permutations import Permutations
 from wherediff.kernels.gaussian import GaussianKernel
-from wherediff.lanes import LANES
-from wherediff.lookup import WORD, as_words, weighted_sums
-from wherediff.runtime import in_parallel, pieces
+from wherediff.plumbing.lanes import LANES
+from wherediff.plumbing.lookup import WORD, as_words, weighted_sums
+from wherediff.plumbing.runtime import in_parallel, pieces
 
 _COLUMNS_AT_ONCE = 1024
 _WEIGHTS_AT_ONCE = 1 << 21

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from wherediff import store
-from wherediff.checks import InputError
 from wherediff.experiments.inputs import checksum
 from wherediff.experiments.sweeps.parts import Measures, method_of, source_of
-from wherediff.runtime import progress
+from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.runtime import progress
 from wherediff.seeds import derive
 
 _SECONDS_BETWEEN_SAVES = 30

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from wherediff.checks import InputError
 from wherediff.datasets.generators import GENERATORS, defaults
 from wherediff.experiments.sweeps.kinds import Kinds, fits, in_words
 from wherediff.experiments.sweeps.parts import Data, Settings, method_of, only, source_of
+from wherediff.plumbing.checks import InputError
 from wherediff.seeds import derive
 from wherediff.twosample.api import METHODS
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wherediff.checks import InputError, as_points
+from wherediff.plumbing.checks import InputError, as_points
 from wherediff.readers.cells import as_codes, without_codes
 from wherediff.readers.fcs.channels import COFACTORS, Channel, default_cofactor, is_mass
 from wherediff.readers.fcs.spillover import find_unmixing

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from wherediff.checks import InputError
+from wherediff.plumbing.checks import InputError
 from wherediff.readers.table import check_size, reading
 
 _HEADER_BYTES = 58

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from wherediff.checks import as_level
 from wherediff.experiments.sweeps.kinds import Kinds, options_of
 from wherediff.experiments.sweeps.parts import DEFAULT_ALPHA, Draw, Measures, Settings
 from wherediff.kernels.references import SAMPLERS
+from wherediff.plumbing.checks import as_level
 from wherediff.settings import SCALES
 from wherediff.twosample.api import METHODS, two_sample_test
 

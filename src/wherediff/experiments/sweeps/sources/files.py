@@ -7,17 +7,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from wherediff.checks import InputError, as_count
 from wherediff.experiments.inputs import files_of
 from wherediff.experiments.sweeps.kinds import Kinds, options_of
 from wherediff.experiments.sweeps.parts import Draw, Settings, only
 from wherediff.jobs.reading import load_samples
+from wherediff.plumbing.checks import InputError, as_count
+from wherediff.plumbing.runtime import progress
 from wherediff.readers import read_table
 from wherediff.readers.formats import split_source
 from wherediff.readers.options import READING
 from wherediff.readers.table import listed
 from wherediff.results.located import statement
-from wherediff.runtime import progress
 from wherediff.seeds import stream
 from wherediff.settings import SCALES
 from wherediff.space.transform import Transform

@@ -23,7 +23,7 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 
-from wherediff.scratch import replacing
+from wherediff.plumbing.scratch import replacing
 
 _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 _SETTINGS = "CPU_NAME CPU_FEATURES ENABLE_AVX OPT BOUNDSCHECK LOOP_VECTORIZE SLP_VECTORIZE DEBUGINFO_DEFAULT"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from wherediff.runtime import progress
+from wherediff.plumbing.runtime import progress
 
 #: The seconds between updates of the line. A call that ends sooner shows nothing.
 _INTERVAL = 0.5

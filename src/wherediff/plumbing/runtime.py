@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from wherediff.checks import as_count
+from wherediff.plumbing.checks import as_count
 
 #: Long jobs announce each stage here at INFO level; the command shows them as progress.
 progress = logging.getLogger("wherediff.progress")
@@ -47,7 +47,7 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(compiled, **options)
     from numba import typeof
 
-    from wherediff.kernel_cache import load_or_compile
+    from wherediff.plumbing.kernel_cache import load_or_compile
 
     loaded: dict[Any, Any] = {}  # by the arguments' kinds, and by their numba types
 

@@ -6,8 +6,8 @@ addition (the method of the Four Russians), which outruns a matrix product.
 
 import numpy as np
 
-from wherediff.lanes import LANES, aligned, load, plus, plus_product, spread, store
-from wherediff.runtime import compiled
+from wherediff.plumbing.lanes import LANES, aligned, load, plus, plus_product, spread, store
+from wherediff.plumbing.runtime import compiled
 
 WORD = 32
 
