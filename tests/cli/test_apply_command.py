@@ -1,4 +1,4 @@
-"""Regions as gates for new files. All simulated."""
+"""Regions applied to new files. All simulated."""
 
 import re
 from pathlib import Path
@@ -18,7 +18,7 @@ FILE = "data/affected-002.fcs"
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """A folder whose result was read with a cofactor and a gate of its own."""
+    """A folder whose result was read with a cofactor and a filter of its own."""
     folder = tmp_path_factory.mktemp("study")
     COHORT.write_subjects(folder / "data")
     COHORT.write_sheet(folder / "data/sheet.csv")
@@ -43,7 +43,7 @@ def test_the_cohorts_own_files_get_their_own_shares(result, tmp_path, capsys):
     assert FILE in capsys.readouterr().out
 
 
-def test_a_path_is_read_and_gated_as_the_old_files_were(result, tmp_path):
+def test_a_path_is_read_and_filtered_as_the_old_files_were(result, tmp_path):
     cells = read_table(FILE, cofactor=40).frame
     expected = np.where(cells["CD3"] < 3, result.assign(cells), -1)
     assert np.array_equal(result.assign(FILE), expected)

@@ -54,7 +54,7 @@ def test_swapping_the_files_flips_the_ratio_and_names_the_same_file(run):
         assert "Found only in after.csv" in Path("out/report.html").read_text()
 
 
-def test_points_lead_back_to_the_files_rows_through_groups_gates_and_gaps(run, tables):
+def test_points_lead_back_to_the_files_rows_through_groups_filters_and_gaps(run, tables):
     table = pd.concat([tables["trial"], tables["after"].assign(arm="new")]).sample(frac=1, random_state=0)
     table = table.reset_index(drop=True)
     blank = table.query("arm == 'new' and batch == 'A' and CD3 < 8").index[0]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from wherediff.jobs.reading import file_names, load_samples
 from wherediff.readers import read_table
 from wherediff.table import table_of
-from wherediff.table.gates import Gate, parse_gates
+from wherediff.table.filters import Filter, parse_filters
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_rows_without_a_block_are_left_out_and_counted(load):
     assert rows_left_out(table) == [["rows", "user", "x", 2, "a missing value"]]
 
 
-def test_an_excluded_column_may_hold_anything_and_may_still_gate(load):
+def test_an_excluded_column_may_hold_anything_and_may_still_filter(load):
     text = 'g,v,"a,b",junk\n' + "a,1,1,1\na,2,2,2\nb,3,3,about 3\nb,4,4,4\n" * 2
     assert load(text, exclude=["junk", "a,b"], keep=["a,b >= 2"]).rows.to_dict("list") == {"v": [2, 3, 4] * 2}
 
@@ -65,7 +65,7 @@ def test_an_excluded_column_may_hold_anything_and_may_still_gate(load):
         ("day >= 2024-01-03 and v > 0", [3, 4]),
     ],
 )
-def test_a_gate_keeps_the_rows_that_meet_it(load, condition, kept):
+def test_a_filter_keeps_the_rows_that_meet_it(load, condition, kept):
     rows = ["1,a and <b>,2024-01-01", "2,Oslo,2024-01-02", "3,Oslo,2024-01-03", "4,,2024-01-04", ",Rome,2024-01-05"]
     text = "\n".join(["g,v,site,day", *(f"{group},{row}" for group in "aabb" for row in rows)])
     assert load(text, keep=[condition], columns=["v"]).rows["v"].tolist() == kept * 4
@@ -76,10 +76,10 @@ def test_a_gate_keeps_the_rows_that_meet_it(load, condition, kept):
     st.sampled_from([">", "<="]),
     st.floats(allow_nan=False, allow_infinity=False),
 )
-def test_a_regions_rule_can_be_pasted_as_a_gate(column, sign, cut):
-    (gate,) = parse_gates([f"{column} {sign} {cut!r}"])
-    assert gate == Gate(column, sign, repr(cut))
-    assert gate.passed(pd.Series([cut, None])).tolist() == [sign == "<=", False]
+def test_a_regions_rule_can_be_pasted_as_a_filter(column, sign, cut):
+    (condition,) = parse_filters([f"{column} {sign} {cut!r}"])
+    assert condition == Filter(column, sign, repr(cut))
+    assert condition.passed(pd.Series([cut, None])).tolist() == [sign == "<=", False]
 
 
 @pytest.mark.parametrize(

@@ -61,8 +61,8 @@ def test_a_file_a_backed_object_and_a_dense_one_agree(data, result, tmp_path, mo
     dense = anndata.AnnData(data.X.toarray(), data.obs, data.var, obsm=data.obsm)
     for other in (anndata.read_h5ad("cells.h5ad", backed="r"), dense):
         pd.testing.assert_frame_equal(compared(other, within="cell_type").regions, result.regions)
-    assert main(["apply", "out/result.h5", "cells.h5ad", "--out", "gated"]) == 0
-    assert pd.read_csv("gated/shares.csv")["share_0"][0] == pytest.approx(np.mean(points["region"] == 0))
+    assert main(["apply", "out/result.h5", "cells.h5ad", "--out", "applied"]) == 0
+    assert pd.read_csv("applied/shares.csv")["share_0"][0] == pytest.approx(np.mean(points["region"] == 0))
 
 
 @pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_matrix, sparse.csr_matrix.toarray, None])

@@ -33,7 +33,7 @@ def test_effective_therapy_raises_mhc_ii_in_b_cells_apart_from_the_day(real_data
 
 
 def test_among_all_cells_effective_therapy_can_show_a_population_high_in_mhc_ii(real_data):
-    """Without the gate it is a region of its own under only about half of the seeds."""
+    """Without the filter it is a region of its own under only about half of the seeds."""
     path, design = real_data / "spitzer" / "cells.parquet", {"adjust": ["day"], "levels": ["Ineff", "Eff"]}
     results = (wd.compare_cohort(path, "therapy", subject="mouse", rng=seed, **design) for seed in range(6))
     assert any("y" in set(raised(result, "MHC-II")["enriched"]) for result in results)
@@ -74,7 +74,7 @@ def test_among_all_cells_stimulated_b_cells_are_high_in_ps6(sheet):
 
 
 @pytest.mark.parametrize(("donors", "markers"), [(8, {"pS6", "pPlcg2", "pErk", "pAkt"}), (4, {"pS6"})])
-def test_ps6_rises_in_gated_b_cells(cells, donors, markers):
+def test_ps6_rises_in_filtered_b_cells(cells, donors, markers):
     cells = cells[cells["donor"] <= donors]
     result = wd.compare_cohort(cells, "condition", subject="donor", keep=B_CELLS, **STIMULATION)
     assert "y" in set(raised(result, "pS6")["enriched"])

@@ -43,7 +43,7 @@ examples:
 """
 _APPLY_EXAMPLES = """\
 examples:
-  wherediff apply report/result.h5 new/*.fcs --out gated
+  wherediff apply report/result.h5 new/*.fcs --out applied
 """
 _IMAGES_EXAMPLES = """\
 examples:
@@ -196,7 +196,7 @@ def _subject_options(parser: ArgumentParser) -> None:
 def _apply_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("result", metavar="RESULT", help="the result.h5 of compare or cohort")
-    add("files", nargs="+", metavar="FILE", help="new files, which are read and gated as the result's own were")
+    add("files", nargs="+", metavar="FILE", help="new files, which are read and filtered as the result's own were")
 
 
 def _selection_options(parser: ArgumentParser) -> None:

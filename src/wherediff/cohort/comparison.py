@@ -270,15 +270,15 @@ class Cohort:
         """Test the groups, and add to the result what was chosen and left out."""
         design, result = self.design, conclude(plan, summaries)
         removed = pd.DataFrame([each.removed for each in summaries]).groupby(design.sheet["sample"].to_numpy()).sum()
-        gated = [
-            LeftOut("rows", gate.column, sample, count, gate.reason)
-            for index, gate in enumerate(self.subjects.gates)
+        filtered = [
+            LeftOut("rows", condition.column, sample, count, condition.reason)
+            for index, condition in enumerate(self.subjects.filters)
             for sample, count in removed[index].items()
         ]
         left_out = [
             *self.left_out.itertuples(index=False),
             *design.left_out,
-            *(entry for entry in gated if entry.rows),
+            *(entry for entry in filtered if entry.rows),
             *result.left_out.itertuples(index=False),
         ]
         groups = {"levels": list(design.outcome.levels), "names": list(design.level_names)}

@@ -42,7 +42,7 @@ class SubjectSummary:
     type_counts
         (2, 1 + types) Its rows of no type and then of each: all, and those within its quota.
     removed
-        The rows that each gate removed.
+        The rows that each filter removed.
     points
         Each row's region, log2_ratio and contrast, if the plan has the `ratios`.
     """

@@ -1,4 +1,4 @@
-"""A result's regions, applied to new files as gates."""
+"""A result's regions, applied to new files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from wherediff.store import StrPath
 
 @dataclass(frozen=True, eq=False)
 class Applied:
-    """`shares` has a row a file: file, n_rows (those that pass the gates) and share_0, share_1 and so on."""
+    """`shares` has a row a file: file, n_rows (those that pass the filters) and share_0, share_1 and so on."""
 
     result: Located
     shares: pd.DataFrame

@@ -17,7 +17,7 @@ from wherediff.readers.options import NOT_CHOSEN, READING
 from wherediff.readers.table import listed
 from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.bookkeeping import worth_keeping
-from wherediff.table.gates import ungated
+from wherediff.table.filters import unfiltered
 from wherediff.table.left_out import LeftOut
 from wherediff.table.roles import Roles, as_names
 
@@ -40,18 +40,18 @@ def load_samples(files: Sequence[str], **options: Any) -> Loaded:
     reading = taken(options, READING)
     check_options(files, **reading)
     roles = Roles(**{each.name: options[each.name] for each in fields(Roles) if each.name in options})
-    codes, gates = reading.get("text", []), roles.gates
+    codes, filters = reading.get("text", []), roles.filters
     wanted = [
         *roles.named("columns"),
         *roles.design_columns,
         *roles.named("describe"),
-        *(gate.column for gate in gates),
+        *(condition.column for condition in filters),
     ]
     # Labels are read as they are written, so that 01 and 1 are two.
     is_number = (roles.trend and roles.levels is None) or roles.every is not None
     labels = [*roles.named("blocks"), *roles.named("strata"), *([] if is_number else roles.named("group"))]
     selection = {
-        "text": [*codes, *labels, *ungated(roles.named("describe"), gates)],
+        "text": [*codes, *labels, *unfiltered(roles.named("describe"), filters)],
         "use": wanted if roles.columns else None,
         "skip": [name for name in roles.named("exclude") if find_name(wanted, name) is None],
     }

@@ -201,7 +201,9 @@ def methods(result: CohortComparison) -> str:
         else []
     )
     prepared += (
-        [f"{words.cell.capitalize()}s were gated on {joined(list(settings['keep']))}."] if settings.get("keep") else []
+        [f"{words.cell.capitalize()}s were filtered by {joined(list(settings['keep']))}."]
+        if settings.get("keep")
+        else []
     )
     within = f" within {sets}" if (sets := _sets(result)) else ""
     count = f"{settings['n_resamples']:,}"

@@ -13,7 +13,7 @@ from wherediff.readers.columns import find_name
 from wherediff.readers.formats import is_fcs
 from wherediff.readers.options import READING
 from wherediff.readers.table import listed
-from wherediff.table.gates import parse_gates
+from wherediff.table.filters import parse_filters
 from wherediff.table.long import LongTable
 from wherediff.table.roles import as_names
 
@@ -28,8 +28,8 @@ def is_source(data: Any) -> bool:
 
 
 def read_alike(source: Any, settings: Mapping[str, Any], columns: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """Return a file's or an AnnData's rows under the compared `columns`' names, and which pass the result's gates."""
-    gates, use = parse_gates(as_names(settings.get("keep"))), settings.get("use")
+    """Return a file's or an AnnData's rows under the compared `columns`' names, and which pass the result's filters."""
+    filters, use = parse_filters(as_names(settings.get("keep"))), settings.get("use")
     if is_annotated(source):
         table = LongTable.of(source, use)
     else:
@@ -37,7 +37,7 @@ def read_alike(source: Any, settings: Mapping[str, Any], columns: list[str]) -> 
         if not (fcs := is_fcs(source)):
             reading.pop("cofactor", None)
         whole = [name.rpartition("[")[0] for name in columns if name.endswith("]")]
-        wanted = None if use else [*columns, *whole, *(gate.column for gate in gates)]
+        wanted = None if use else [*columns, *whole, *(condition.column for condition in filters)]
         table = LongTable.of(source, None if settings.get("annotated") else use, reading | {"use": wanted})
         old, new = settings.get("treatment"), table.settings["treatment"]
         if fcs and old is not None and old != new:
@@ -46,8 +46,8 @@ def read_alike(source: Any, settings: Mapping[str, Any], columns: list[str]) -> 
                 "Regions hold only for files of the same instrument and kind"
             )
     kept = np.ones(len(table.frame), bool)
-    for gate in gates:
-        kept &= gate.passed(table.column("keep", gate.column), all_rows=False)
+    for condition in filters:
+        kept &= condition.passed(table.column("keep", condition.column), all_rows=False)
     own = [name for name in table.frame if not (table.searched and name in table.searched.names)]
     rows = table.rows(np.arange(len(kept)), [] if table.annotated else own)
     return rows.rename(columns={find_name(rows, name): name for name in columns}), kept

@@ -111,9 +111,9 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
     inputs = Inputs.of(x, y, Roles(**options), names)
     roles, whole = inputs.roles, stacked(inputs.tables)
     everyone, names, selection = _outcome(inputs, whole, names)
-    for gate in roles.gates:
-        column = column_for("keep", gate.column, inputs.panels, inputs.names)
-        selection.require(gate.passed(whole[column]), column, gate.reason)
+    for condition in roles.filters:
+        column = column_for("keep", condition.column, inputs.panels, inputs.names)
+        selection.require(condition.passed(whole[column]), column, condition.reason)
     structure = structure_of(whole, everyone, roles, selection)
     positions = np.flatnonzero(selection.kept)
     outcome, names = _remaining(everyone.take(positions).reset_index(drop=True), names, roles)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from wherediff.plumbing.checks import InputError
 from wherediff.readers.columns import find_column
-from wherediff.table.gates import Gate, parse_gates
+from wherediff.table.filters import Filter, parse_filters
 
 #: A column's name, a value for each row, or a tuple of x's values and y's.
 type Grouping = ArrayLike | str | None
@@ -48,8 +48,8 @@ class Roles:
         return list(value) if distinct else []
 
     @property
-    def gates(self) -> list[Gate]:
-        return parse_gates(as_names(self.keep))
+    def filters(self) -> list[Filter]:
+        return parse_filters(as_names(self.keep))
 
     @property
     def design_columns(self) -> list[str]:

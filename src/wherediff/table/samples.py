@@ -89,9 +89,9 @@ def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str 
     absent = person.nunique() - person[kept].nunique()
     left_out += without_outcome(absent)
     conditions = [(column.name, column.notna().to_numpy(), "a missing value") for column in labels.values()]
-    for gate in roles.gates:
-        column = table.column("keep", gate.column)
-        conditions.append((column.name, gate.passed(column), gate.reason))
+    for condition in roles.filters:
+        column = table.column("keep", condition.column)
+        conditions.append((column.name, condition.passed(column), condition.reason))
     for name, met, reason in conditions:
         left_out.append(LeftOut("rows", str(name), "both", int(np.sum(kept & ~met)), reason))
         if not (kept := kept & met).any():

@@ -15,8 +15,8 @@ from wherediff.plumbing.checks import InputError
 from wherediff.readers.columns import find_name
 from wherediff.readers.options import NOT_CHOSEN
 from wherediff.readers.vectors import refuse_uneven
+from wherediff.table.filters import Filter, parse_filters, unfiltered
 from wherediff.table.frames import as_table, is_named
-from wherediff.table.gates import Gate, parse_gates, ungated
 from wherediff.table.left_out import LeftOut
 from wherediff.table.markers import Markers
 from wherediff.table.roles import as_names
@@ -60,17 +60,17 @@ class Subjects:
         return self.rows(index)[0]
 
     def rows(self, index: int) -> tuple[pd.DataFrame, list[int]]:
-        """Return a subject's rows that pass the gates, indexed by their positions, and how many each gate removed."""
+        """Return a subject's rows that pass the filters, indexed by their positions, and how many each removed."""
         table, removed = self._whole(index), list[int]()
         sample = self.samples[index]
         name = os.fspath(sample) if _is_path(sample) else f"subject {self.ids[index]!r}"
-        for gate in self.gates:
+        for condition in self.filters:
             try:
-                passed = gate.passed(table[readers.find_column(table, gate.column)], all_rows=False)
+                passed = condition.passed(table[readers.find_column(table, condition.column)], all_rows=False)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
             if not passed.any():
-                raise InputError(f"no row of {name} is left after the keep option {str(gate)!r}")
+                raise InputError(f"no row of {name} is left after the keep option {str(condition)!r}")
             table, removed = table[passed], [*removed, int(np.sum(~passed))]
         wanted = list(dict.fromkeys([*self.compared, *self.described, *self.map]))
         extra = [] if self.columns else self._not_excluded(table.columns.difference(wanted))
@@ -125,8 +125,8 @@ class Subjects:
         return lists | dict(self.reading) | scale | ({"within": self.type_column} if self.within else {})
 
     @cached_property
-    def gates(self) -> list[Gate]:
-        return parse_gates(self.keep)
+    def filters(self) -> list[Filter]:
+        return parse_filters(self.keep)
 
     @property
     def notes(self) -> tuple[list[str], dict[str, str]]:
@@ -174,11 +174,13 @@ class Subjects:
 
     @property
     def _used(self) -> list[str] | None:
-        return [*self.columns, *self._beside, *(gate.column for gate in self.gates)] if self.columns else None
+        return (
+            [*self.columns, *self._beside, *(condition.column for condition in self.filters)] if self.columns else None
+        )
 
     @property
     def _unused(self) -> list[str]:
-        unused = [name for name in ungated(self.exclude, self.gates) if find_name(self._beside, name) is None]
+        unused = [name for name in unfiltered(self.exclude, self.filters) if find_name(self._beside, name) is None]
         return [] if self.columns else unused
 
     @property

@@ -1,4 +1,4 @@
-"""The conditions of the keep option, which cytometry calls gates. They are spelt as the rules of regions are."""
+"""Filters: the conditions of the keep option. They are spelt as the rules of regions are."""
 
 import operator
 import re
@@ -32,7 +32,7 @@ _CONDITION = re.compile(
 _AND = re.compile(r"""\s+and\s+(?=[^'"]*(?:(?:'[^']*'|"[^"]*")[^'"]*)*$)""")  # outside quotes
 
 
-class Gate(NamedTuple):
+class Filter(NamedTuple):
     column: str
     sign: str
     value: str
@@ -69,25 +69,25 @@ class Gate(NamedTuple):
         return spelt(self.value)
 
 
-def _comparable(values: pd.Series, gate: Gate) -> pd.Series:
+def _comparable(values: pd.Series, condition: Filter) -> pd.Series:
     """Return text as categories or, for < and >, as the numbers or dates that it spells."""
     if values.dtype.kind in "mM":
         return retyped(values)
-    if gate.sign[0] not in "<>":
+    if condition.sign[0] not in "<>":
         return categorical(values)
     times = as_times(categorical(values))
     return retyped(values.astype(object)) if times is None else times
 
 
-def ungated(names: Iterable[str], gates: Iterable[Gate]) -> list[str]:
-    """Return the columns that no gate tests, whose values need not be typed."""
-    gated = [gate.column for gate in gates]
-    return [name for name in names if find_name(gated, name) is None]
+def unfiltered(names: Iterable[str], filters: Iterable[Filter]) -> list[str]:
+    """Return the columns that no filter tests, whose values need not be typed."""
+    filtered = [condition.column for condition in filters]
+    return [name for name in names if find_name(filtered, name) is None]
 
 
-def parse_gates(conditions: Iterable[str]) -> list[Gate]:
+def parse_filters(conditions: Iterable[str]) -> list[Filter]:
     """Read conditions such as "CD3 > 2", "18 <= age < 65" and "site == 'Oslo' and dose != 0"."""
-    gates = []
+    filters = []
     for text in conditions:
         parts = [_CONDITION.fullmatch(part) for part in _AND.split(text)]
         for part in parts if all(parts) else [_CONDITION.fullmatch(text)]:
@@ -97,6 +97,6 @@ def parse_gates(conditions: Iterable[str]) -> list[Gate]:
                     f'"site == Oslo", not {text!r}'
                 )
             if part["low"]:
-                gates.append(Gate(part["column"], part["from"].replace("<", ">"), part["low"]))
-            gates.append(Gate(part["column"], part["sign"], re.sub(r"""^(['"])(.*)\1$""", r"\2", part["value"])))
-    return gates
+                filters.append(Filter(part["column"], part["from"].replace("<", ">"), part["low"]))
+            filters.append(Filter(part["column"], part["sign"], re.sub(r"""^(['"])(.*)\1$""", r"\2", part["value"])))
+    return filters
