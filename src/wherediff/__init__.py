@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from wherediff import report
 from wherediff._version import __version__
+from wherediff.plumbing import display
 
 if TYPE_CHECKING:
     from wherediff.cohort.comparison import compare_cohort
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from wherediff.results import load
     from wherediff.twosample.api import two_sample_test
     from wherediff.twosample.planning import samples_needed
+
+display.backend = report
 
 # Resolved on first use, so that `wherediff --help` does not wait for NumPy.
 _HOMES = {

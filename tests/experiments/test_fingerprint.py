@@ -7,14 +7,14 @@ import pytest
 from wherediff.experiments.fingerprint import dependencies, fingerprint
 
 FILES = {
-    "__init__.py": "if TYPE_CHECKING:\n    from lib.methods import fast\n    from lib.report import page",
+    "__init__.py": "from lib import report\n"
+    "if TYPE_CHECKING:\n    from lib.methods import fast\n    from lib.report import page",
     "core.py": "import numpy\nif TYPE_CHECKING:\n    from lib.typed import Name",
     "typed.py": "",
     "methods/__init__.py": "from lib.methods.quick import fast\nfrom lib.methods.sure import slow",
     "methods/quick.py": "def fast():\n    from lib import core",
     "methods/sure.py": "import lib.methods.quick",
     "methods/any.py": "import_module(f'lib.methods.{name}')",
-    "results/base.py": "def report():\n    from lib.report import page",
     "report/__init__.py": "import jinja2",
     "report/templates/page.html": "",
 }
@@ -35,7 +35,6 @@ def package(tmp_path):
         ("from lib import fast", [], "core.py methods/quick.py"),
         ("import lib as short\nshort.fast()", [], "__init__.py core.py methods/quick.py"),
         ("from lib.methods import slow", [], "core.py methods/quick.py methods/sure.py"),
-        ("from lib.results.base import Result", [], "results/base.py"),
         ("from lib import page", [], "report/__init__.py report/templates/page.html"),
         ("import lib.methods.any", ["lib.methods.quick"], "core.py methods/any.py methods/quick.py"),
         ("import lib.methods.any", [], "core.py methods/__init__.py methods/any.py methods/quick.py methods/sure.py"),

@@ -21,7 +21,7 @@ def expected(version):
     ("version", "name"),
     [
         (version, name)
-        for version in range(1, store.FORMAT_VERSION + 1)
+        for version in sorted(path.parent.name for path in HERE.glob("*/expected.json"))
         for name in expected(version)
         if name != "fields"
     ],

@@ -60,8 +60,8 @@ def dependencies(*sources: str | Path, package: Path = _PACKAGE) -> set[Path]:
         for module, name in _imports(path):
             if {module, f"{module}.{name}"} & _READS_PACKAGE_DATA:
                 data.update(_data_files(path.parent))
-            # `result.report()` is a convenience that no computation uses; a script that draws imports its plots.
-            if not (path.parent == package / "results" and module.startswith(f"{package.name}.report")):
+            # The package loads `report` for `result.report()`, which no computation uses. A script that draws names it.
+            if (path, name) != (package / "__init__.py", "report"):
                 pending.append((module, name))
         for prefix in _loaded_by_name(path):
             if not any(str(source).startswith(prefix) for source in sources):

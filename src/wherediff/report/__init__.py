@@ -1,11 +1,33 @@
-"""Plots and pages, drawn from results alone."""
+"""Plots and pages, drawn from results alone. This module loads with the package, so its imports are late."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from wherediff.results.base import Result
     from wherediff.results.cohort import CohortComparison
     from wherediff.store import StrPath
+
+_FRAME = "width: 100%; height: 42rem; border: 1px solid #dde2e8; resize: vertical"
+
+
+def plot(result: Result) -> Figure:
+    """Return one figure of a result's main findings."""
+    from wherediff.report.overview import overview
+
+    return overview(result)
+
+
+def inline_report(result: Result) -> str:
+    """Return a result's report for a notebook. A frame keeps its styles and the notebook's apart."""
+    import html
+
+    from wherediff.report.pages import render
+
+    # Inside a frame, a link to an anchor would otherwise load the notebook's own address.
+    page = html.escape(render(result).replace("<head>", '<head><base href="about:srcdoc">', 1))
+    return f'<iframe sandbox="allow-downloads" srcdoc="{page}" title="wherediff report" style="{_FRAME}"></iframe>'
 
 
 def figures(result: CohortComparison) -> dict[str, str]:

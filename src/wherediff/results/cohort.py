@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from wherediff.plumbing import display
 from wherediff.results.located import Located
 
 
@@ -107,9 +108,7 @@ class CohortComparison(Located):
 
     def figures(self) -> dict[str, str]:
         """Return each figure of the report as SVG text, by name."""
-        from wherediff.report import figures
-
-        return figures(self)
+        return display.backend.figures(self)
 
     @property
     def levels(self) -> tuple[str, ...]:

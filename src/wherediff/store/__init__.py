@@ -9,7 +9,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from wherediff._version import __version__
 from wherediff.plumbing.checks import InputError
 from wherediff.plumbing.scratch import replacing
 from wherediff.store import schema
+from wherediff.store.records import converted
 from wherediff.store.values import get, put, to_json
 
 FORMAT_VERSION = schema.VERSION
@@ -79,7 +80,7 @@ def read(path: StrPath) -> Stored:
             if not sealed and version > _LAST_UNSEALED_VERSION:
                 raise ValueError("its checksum is missing")
             parameters, seed = json.loads(file.attrs["parameters"]), json.loads(file.attrs["seed"])
-            return Stored(get(file["content"], _builder(version)), parameters, seed, version, writer)
+            return Stored(_upgraded(get(file["content"]), version), parameters, seed, version, writer)
     except InputError:
         raise
     except (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
@@ -101,5 +102,8 @@ def _check_seal(path: StrPath) -> bool:
     return True
 
 
-def _builder(version: int) -> Callable[[str, dict[str, Any]], Any]:
-    return schema.built if version == FORMAT_VERSION else import_module(f"wherediff.store.version{version}").migrated
+def _upgraded(content: Any, version: int) -> Any:
+    """Take plain records through each later version of the format, and only then make today's objects of them."""
+    for older in range(version, FORMAT_VERSION):
+        content = converted(content, import_module(f"wherediff.store.version{older}").migrated)
+    return converted(content, schema.built)

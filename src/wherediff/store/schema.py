@@ -7,6 +7,8 @@ add a migration.
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from wherediff.store.records import Plain
+
 VERSION = 3
 
 
@@ -81,8 +83,8 @@ def members_of(value: Any) -> dict[str, Any] | None:
     return {name: getattr(value, name) for name in record.members.split()}
 
 
-def built(kind: str, members: dict[str, Any]) -> Any:
+def built(plain: Plain) -> Any:
     """Return the object that a record stands for. A missing member is a KeyError."""
-    record = RECORDS[kind]
-    cls = getattr(import_module(f"wherediff.{record.module}"), kind)
-    return cls(**{name: members[name] for name in record.members.split()})
+    record = RECORDS[plain.kind]
+    cls = getattr(import_module(f"wherediff.{record.module}"), plain.kind)
+    return cls(**{name: plain[name] for name in record.members.split()})

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wherediff.store.records import Plain
 from wherediff.store.schema import members_of
 
 if TYPE_CHECKING:
@@ -90,8 +91,8 @@ _GROUPS: dict[str, Callable[..., Any]] = {
 }
 
 
-def get(node: h5py.Group | h5py.Dataset, build: Callable[[str, dict[str, Any]], Any]) -> Any:
-    """Return a node's value. `build` makes a record from its kind and its members."""
+def get(node: h5py.Group | h5py.Dataset) -> Any:
+    """Return a node's value, with its records as plain data."""
     kind = node.attrs["kind"]
     if kind == "array":
         return node[...]
@@ -99,5 +100,5 @@ def get(node: h5py.Group | h5py.Dataset, build: Callable[[str, dict[str, Any]], 
         return json.loads(node[()])
     if kind == "text":
         return np.array(json.loads(node[()]), dtype=object)
-    members = {name: get(member, build) for name, member in node.items()}
-    return _GROUPS[kind](**members) if kind in _GROUPS else build(kind, members)
+    members = {name: get(member) for name, member in node.items()}
+    return _GROUPS[kind](**members) if kind in _GROUPS else Plain(kind, members)

@@ -1,0 +1,6 @@
+"""What draws a result. The package sets it as it loads, so that `results` need not import `report`."""
+
+from types import ModuleType
+
+#: A module with `write_report`, `inline_report`, `plot` and `figures`.
+backend: ModuleType
