@@ -72,6 +72,12 @@ def test_an_incident_that_is_now_history_passes(name):
     assert check(history, week).passed
 
 
+@pytest.mark.parametrize("value", [-999, np.nan, 0.1])
+def test_an_incident_in_a_sample_longer_than_its_history_fails(value):
+    history, rest = split(log(9), days=56)
+    assert not check(history, rest.assign(load=rest["load"].mask(rest.index // 700 == 1, value))).passed
+
+
 def test_more_history_is_sharper():
     def pvalue(weeks, seed):
         history, week = split(log(27, seed)[-(weeks + 1) * 7 * 48 :].drop(columns="amount"))

@@ -307,3 +307,15 @@ def test_untested_rows_are_placed_in_an_adjusted_design():
     x, y = (each.assign(sex=each["customer_id"] % 2) for each in pair(customers))
     result = wd.compare(x, y, adjust="sex", blocks="customer_id", n_resamples=99)
     assert result.settings["rows_tested"] < 3000 == result.points["log2_ratio"].count()
+
+
+def test_new_prices_are_found_beside_their_products_categories():
+    rng = np.random.default_rng(0)
+    products = pd.DataFrame({"price": rng.lognormal(3, 0.5, 40).round(2), "aisle": list("pqrst") * 8})
+    x, y = (products.sample(900, replace=True, random_state=rng) for _ in "xy")
+    assert judged(x, y.assign(price=1.25 * y["price"])).test.pvalue == 1 / 40
+
+
+def test_an_empty_column_of_times_ties_nothing():
+    x, y = (each.assign(when=pd.NaT) for each in pair(idle_identifier))
+    assert judged(x, y).units == ""

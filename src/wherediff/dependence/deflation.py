@@ -117,7 +117,7 @@ class Deflation:
                 ].max()
                 effect[own] = np.maximum(effect, 1 + excess)[own]
                 credit[own] = np.minimum(credit, deflated(square, excess, degrees) / square)[own]
-            if view.kind == INTERVAL and self.measured[is_y] != is_y:
+            if view.kind == INTERVAL and (is_y or self.measured[is_y]):
                 # The part of a count that is due to novel values is judged by itself, as what it is.
                 for rows, excess in self._novel(view.features[0], self.in_y != is_y, bearing):
                     part, whole = view.sums([self.contrast * rows, self.contrast], observed.index).T
@@ -129,9 +129,10 @@ class Deflation:
 
     def _novel(self, feature: int, measured: np.ndarray, bearing: list[Variation]) -> list[tuple[np.ndarray, float]]:
         values = self.space.values[:, feature]
-        piles = max(pile_excess(values, each.placebos) * each.reach[feature] for each in bearing)
+        pile = pile_rows(values, measured)
+        piles = max(pile_excess(values, pile, each.placebos) * each.reach[feature] for each in bearing)
         far = far_rows(values, measured) & self.space.grid.ordered[feature]
-        return [(far, 0.0), (pile_rows(values, measured), piles)]
+        return [(far, 0.0), (pile, piles)]
 
 
 def _counted(observed: Observed, placebos: Placebos) -> tuple[np.ndarray, np.ndarray]:

@@ -56,8 +56,9 @@ def _unpaired(units: Units, score: np.ndarray, contrast: np.ndarray) -> float:
     x, y = np.bincount(unit, terms, unit.max() // 2 * 2 + 2).reshape(-1, 2).T
     between = x @ x + y @ y - (0 if units.is_cycle else terms @ terms)
     left = float(np.clip(1 + 2 * x @ y / between, 1 / len(terms), 1)) if between > 0 else 1.0
-    # What remains may be no more than rows leave that are independent within their units.
-    noise = np.bincount(unit // 2, np.square(terms - (np.bincount(unit, terms) / np.bincount(unit).clip(1))[unit]))
+    # What remains may be no more than noise. In two files that is the rows' own, since no deal mixed their stretches.
+    level = units.is_file_order * (np.bincount(unit, terms) / np.bincount(unit).clip(1))[unit]
+    noise = np.bincount(unit // 2, np.square(terms - level))
     count = np.square(noise.sum()) / (noise @ noise + 1e-300)
     is_noise = chdtrc(count, count * np.square(x + y).sum() / (noise.sum() + 1e-300)) > _FALSE_REMAINDER
     return 0.0 if left < 0.5 and is_noise and not units.is_cycle else left

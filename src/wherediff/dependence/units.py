@@ -87,7 +87,7 @@ def _by_value(keys: dict[str, np.ndarray], left_out: set[str], space: Space, gro
     """Yield the columns whose values keep to one sample, or are so many that they stand for individuals."""
     columns = space.values.T if space.values.shape[1] <= _MOST_COLUMNS else ()
     compared = {place: _codes(each) for place, each in enumerate(columns) if not np.diff(np.sort(each)).all()}
-    known = [each for each in compared.values() if not _is_one_sided(each, group)]
+    shared, taken = [each for each in compared.values() if not _is_one_sided(each, group)], list[np.ndarray]()
 
     def is_key(codes: np.ndarray, fewest: int, *, may_be_shared: bool) -> bool:
         if (repeated := np.sum(np.bincount(codes) > 1)) <= fewest:
@@ -95,17 +95,23 @@ def _by_value(keys: dict[str, np.ndarray], left_out: set[str], space: Space, gro
         if may_be_shared and repeated > MANY_LEVELS:
             return True
         # New values for the same things, such as new prices for the same products, make no new units.
-        if new := _is_one_sided(codes, group) and not any(_divides_alike(codes, other, group) for other in known):
-            known.append(codes)
-        return new
+        return _is_one_sided(codes, group) and not any(
+            _determines(codes, other, group) and _determines(other, codes, group) for other in shared
+        )
 
     for name, codes in keys.items():
         if is_key(codes, 2 * group.max() + 2, may_be_shared=name in left_out):
             yield Units(f"values of {name!r}", codes)
-    for feature, codes in compared.items():
-        if is_key(codes, FEW_LEVELS, may_be_shared=not space.grid.ordered[feature]):
-            yield Units(f"values of {space.transform.columns[feature]!r}", codes, key=feature)
-    if len(compared) == space.values.shape[1]:
+    for feature, codes in sorted(compared.items(), key=lambda item: item[1].max()):
+        is_number = space.grid.ordered[feature]
+        if is_key(codes, FEW_LEVELS, may_be_shared=not is_number) and not any(
+            _determines(codes, each, group) for each in taken
+        ):
+            taken.append(codes)
+            # Numbers are paired by their rank in each group, which shows if they are the same things revalued.
+            ranks = pd.Series(codes).groupby(group).rank(method="dense").to_numpy(np.int64) - 1
+            yield Units(f"values of {space.transform.columns[feature]!r}", ranks if is_number else codes, key=feature)
+    if len(compared) == space.values.shape[1] and not taken:
         copies = distinct_rows(space.points)[1]
         # Larger sets are the cells of a discrete table.
         if len(copies) < FEW_LEVELS / 2 * copies.max() and is_key(copies, FEW_LEVELS, may_be_shared=False):
@@ -145,7 +151,7 @@ def _is_one_sided(codes: np.ndarray, group: np.ndarray) -> bool:
     return bool(np.sum(own / mates.clip(1)) >= np.count_nonzero(mates) * (1 + chance) / 2)
 
 
-def _divides_alike(codes: np.ndarray, other: np.ndarray, group: np.ndarray) -> bool:
-    first, second = (each * (group.max() + 1) + group for each in (codes, other))
-    counts = [len(pd.unique(each)) for each in (first, second, first * (other.max() + 1) + other)]
-    return counts[2] < 1.25 * min(counts[:2])
+def _determines(codes: np.ndarray, other: np.ndarray, group: np.ndarray) -> bool:
+    """Whether, within a group, rows with one of the `codes` nearly always have one of the `other`."""
+    own = codes * (group.max() + 1) + group
+    return len(pd.unique(own * (other.max() + 1) + other)) < 1.25 * len(pd.unique(own))

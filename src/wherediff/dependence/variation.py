@@ -80,8 +80,6 @@ class Variation:
         varies |= units.is_given
         if not varies.any():
             return None
-        if units.key is not None and grid.ordered[units.key]:  # after a join, a number is as much a copy as the rest
-            varies[units.key] = True
         chosen, reach, shared = np.flatnonzero(varies), np.zeros(len(best)), np.zeros(len(best), bool)
         reach[chosen], shared[chosen] = what_is_left(
             units,
@@ -90,6 +88,8 @@ class Variation:
             clear[best[chosen]],
             contrast,
         )
+        if units.key is not None and grid.ordered[units.key]:  # after a join, a number is as much a copy as the rest
+            reach[units.key] = reach.max()
         effects, degrees = effects[best], degrees[best]
         if units.is_file_order:  # the slowest waves of a sorted column are in both files, and only the quicker count
             effects[shared], degrees[shared] = powers[best[shared]].mean(axis=1), powers.shape[1]

@@ -214,7 +214,7 @@ def _of_whole_numbers(name: object, parts: Sequence[np.ndarray]) -> str | None:
     if not (counter or names_a_cluster(name) or any(len(pd.unique(part[:1000])) == len(part[:1000]) for part in parts)):
         return None
     distinct, n = sum(len(pd.unique(part)) for part in parts), sum(map(len, parts))
-    if distinct < n / 2:
+    if distinct < 0.9 * n:
         return _repeated_label(name, parts)
     steps = [np.diff(np.unique(part)) for part in parts if len(part) > 1]
     span = max(part.max() for part in parts) - min(part.min() for part in parts)
@@ -223,7 +223,7 @@ def _of_whole_numbers(name: object, parts: Sequence[np.ndarray]) -> str | None:
     regular = sum(len(step) - 1 for step in steps) > 3 and all(
         np.mean(step == step.min()) > 0.9 for step in steps if len(step)
     )
-    if (distinct > 0.9 * n or counter) and (counter or dense or regular):
+    if counter or dense or regular:
         return "a row number" if distinct == n and not names_a_cluster(name) else IDENTIFIER
     return _repeated_label(name, parts)
 

@@ -90,13 +90,14 @@ class Screening:
         columns = [table[name] for name in [*self.reasons, *(each.column for each in self.changes)] if name in table]
         keys, times = {}, {}
         for column in columns + [_as_labels(column) for _, column in aside.items()]:
-            reason = self.reasons.get(str(column.name))
+            if (reason := self.reasons.get(str(column.name))) in ("constant", CALENDAR) or column.isna().all():
+                continue
             dated = reason == TIMESTAMP or column.dtype != np.float64 or holds_times(column)
             if dated and (moments := as_times(column)) is not None:
                 times[column.name] = seconds(moments)
             elif reason == CLOCK:
                 times[column.name] = column.to_numpy()
-            elif reason not in ("empty", "constant", CALENDAR):
+            else:
                 keys[column.name] = column
         return pd.DataFrame(keys, table.index), pd.DataFrame(times, table.index)
 

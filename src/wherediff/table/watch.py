@@ -12,7 +12,7 @@ from wherediff.table.changes import NEGLIGIBLE, Change, Groups
 
 ALL_COLUMNS = "(all columns)"
 #: "Never shows" means that the worst stretch of the other groups has this many times less.
-_FOLD = 4
+FOLD = 4
 #: A shorter hole, as a share of its group's time, is a pause.
 _LEAST_HOLE = 0.05
 #: Rows that are equal in this many columns, from all over a wider table, are copies.
@@ -34,7 +34,7 @@ def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups:
         yield from copies
     for name in [] if copies else keys.columns.difference(times.columns, sort=False):
         # A key that repeats anyway, such as a user's, does so more in some samples than in others.
-        yield from _new(name, "copies", "repeated in", _repeats(codes[name].to_numpy()), groups, _FOLD**2)
+        yield from _new(name, "copies", "repeated in", _repeats(codes[name].to_numpy()), groups, FOLD**2)
     for name, column in times.items():
         yield from _holes(str(name), column.to_numpy(), groups)
 
@@ -55,7 +55,7 @@ def _repeats(codes: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def _new(
-    name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups, fold: int = _FOLD
+    name: object, kind: str, what: str, marks: Callable[..., np.ndarray], groups: Groups, fold: int = FOLD
 ) -> Iterator[Change]:
     """Yield a change for the first group in which far more rows are marked than in any stretch of the others."""
     from scipy.special import bdtrc
@@ -84,7 +84,7 @@ def _holes(name: str, seconds: np.ndarray, groups: Groups) -> Iterator[Change]:
     # Events at random leave a hole of this share of their time with about this chance.
     share = longest[number] / np.ptp(own)
     rows = len(groups.rows[number])
-    if longest[number] >= (_FOLD - 1) * usual and share > _LEAST_HOLE and rows * (1 - share) ** rows < NEGLIGIBLE:
+    if longest[number] >= (FOLD - 1) * usual and share > _LEAST_HOLE and rows * (1 - share) ** rows < NEGLIGIBLE:
         start, end = pd.to_datetime(own[np.diff(own).argmax() :][:2], unit="s").round("s")
         detail = f"interrupted in {groups.names[number]}, with no row between {start} and {end}".replace(
             " 00:00:00", ""
