@@ -15,7 +15,6 @@ from wherediff.pipeline import analyse
 from wherediff.plumbing.checks import InputError
 from wherediff.regions.preview import preview_of, side_names
 from wherediff.results.atlas import Atlas
-from wherediff.results.located import as_compared
 from wherediff.results.preview import Preview
 from wherediff.table.draws import drawn_table, some_rows
 from wherediff.table.frames import categorical
@@ -155,7 +154,7 @@ class CohortPlan:
     def summarise(self, subjects: Subjects, index: int) -> SubjectSummary:
         """Read one subject, and reduce it."""
         table, removed = subjects.rows(index)
-        values = self.atlas.values(as_compared(table, self.atlas, self.settings))
+        values = self.atlas.values(table, self.settings)
         points = self.atlas.transform.points(values)
         region = self.full_atlas.locate(values, points)
         tested = np.arange(len(points))

@@ -32,7 +32,7 @@ def equal_draws(plan: CohortPlan, table_of: Callable[[int], pd.DataFrame], cells
     drawn = in_parallel(draw, order)
     each = min(map(len, drawn))
     table = pd.concat([table[:each] for table in drawn])
-    x, y = np.split(plan.atlas.transform.points(plan.atlas.values(table)), [each * np.sum(~in_y)])
+    x, y = np.split(plan.atlas.transform.points(plan.atlas.values(table, plan.settings)), [each * np.sum(~in_y)])
     return Samples(x, y, {"subject": subjects[order].repeat(each), "row": table.index.to_numpy()})
 
 

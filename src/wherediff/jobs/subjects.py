@@ -21,7 +21,6 @@ from wherediff.readers.options import READING
 from wherediff.readers.sheet import holds_cells
 from wherediff.report import cohort_figures, cohort_wording, wording
 from wherediff.results.cohort import CohortComparison
-from wherediff.results.located import as_compared
 from wherediff.settings import Settings
 from wherediff.store import StrPath
 from wherediff.table.roles import as_names
@@ -153,7 +152,7 @@ class CohortFolder:
     def _write_cells(self, result: CohortComparison, index: int, path: Path) -> None:
         progress.info("Exporting subject %d of %d", index + 1, len(self.cell_files))
         table = self.subjects.table(index)
-        region = result.atlas.locate(result.atlas.values(as_compared(table, result.atlas, result.settings)))
+        region = result.atlas.locate(result.atlas.values(table, result.settings))
         write_csv(pd.DataFrame({"row": table.index, "region": region}), path)
 
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
 
     from wherediff.results.base import Result
     from wherediff.results.cohort import CohortComparison
+    from wherediff.results.located import Located
     from wherediff.store import StrPath
 
 _FRAME = "width: 100%; height: 42rem; border: 1px solid #dde2e8; resize: vertical"
@@ -17,6 +18,14 @@ def plot(result: Result) -> Figure:
     from wherediff.report.overview import overview
 
     return overview(result)
+
+
+def caveats(result: Located) -> list[str]:
+    """Return what the p-value takes for granted and what was left out, as the report says them."""
+    from wherediff.report import wording
+
+    lines = [result.settings.get("dependence"), wording.approximation(result).replace("It is", "The p-value is", 1)]
+    return [*filter(None, lines), *(f"Left out {what}: {why}." for what, why in wording.left_out(result))]
 
 
 def inline_report(result: Result) -> str:

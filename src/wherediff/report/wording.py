@@ -7,12 +7,11 @@ from typing import Any
 from wherediff.readers.table import listed
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
-from wherediff.results.located import Located, statement
+from wherediff.results.located import Located
 from wherediff.results.tested import Tested
-from wherediff.table.changes import Change
+from wherediff.table.changes import ALL_COLUMNS, Change
 from wherediff.table.frames import NO_COLUMN
 from wherediff.table.roles import as_names
-from wherediff.table.watch import ALL_COLUMNS
 
 _ASSUMED = {
     "sign flips": "many independent rows or blocks, and covariates whose effect can be learnt from them",
@@ -250,7 +249,7 @@ def alerts(result: Located) -> list[str]:
 
 
 def _statements(changes: list[Change], most: int = 10) -> list[str]:
-    lines = [f"{clause[0].upper()}{clause[1:]}." for clause in map(statement, changes[:most])]
+    lines = [change.sentence for change in changes[:most]]
     return lines + [f"{counted(len(changes) - most, 'more column')} changed."] * (len(changes) > most)
 
 

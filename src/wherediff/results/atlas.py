@@ -1,5 +1,6 @@
 """The regions as sets in feature space, so that new rows can be placed in them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 from wherediff.neighbours import search
 from wherediff.results.rules import Rule
 from wherediff.space.transform import Transform
-from wherediff.table.frames import as_table, normalised
+from wherediff.table.frames import as_table, conformed
+from wherediff.table.precision import at_precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +43,14 @@ class Atlas:
     areas: list[Area]
     mosaics: list[Mosaic]
 
-    def values(self, rows: Any) -> np.ndarray:
-        """Return the features of an array or DataFrame, in the user's units."""
-        table = as_table(rows, "the new rows", self.input_columns)
-        numbers = {feature.column for feature in self.transform.features if feature.kind != "category"}
-        table = table[table.columns.intersection(self.transform.columns)]
-        return self.transform.values(normalised(table, set(table.columns) - numbers))
+    def values(self, rows: Any, settings: Mapping[str, Any]) -> np.ndarray:
+        """Return the features of new rows in the user's units, rounded as the comparison with these settings was."""
+        kinds = {
+            each.column: "truth" if set(each.levels) == {"False", "True"} else each.kind
+            for each in self.transform.features
+        }
+        table = conformed(as_table(rows, "the new rows", self.input_columns), kinds)
+        return self.transform.values(at_precision(table, settings.get("precision", {})))
 
     def locate(self, values: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
         """Return the region of each row of `values`, or -1. `points` are their coordinates, if already known."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wherediff.plumbing import display
 from wherediff.plumbing.checks import InputError, as_count
 from wherediff.plumbing.runtime import use_threads
 from wherediff.results.atlas import Atlas
@@ -15,9 +16,8 @@ from wherediff.results.placing import check_scale, is_source, read_alike
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
 from wherediff.results.tested import Tested, Verdict
-from wherediff.table.changes import Change, changes_table
-from wherediff.table.frames import NO_COLUMN, conformed
-from wherediff.table.watch import ALL_COLUMNS
+from wherediff.table.changes import Change, changes_in, changes_table
+from wherediff.table.frames import NO_COLUMN
 
 _MOST_LINES = 10
 
@@ -91,23 +91,23 @@ class Located(Tested):
         if self.column_changes.empty:
             return finding
         whole, faults = self.changes()
-        lines = [f"{fault[0].upper()}{fault[1:]}." for fault in map(statement, faults[:_MOST_LINES])]
+        lines = [fault.sentence for fault in faults[:_MOST_LINES]]
         if count := len(whole):
-            changes = [f"{change.column!r} is {change.detail}" for change in whole[:_MOST_LINES]]
-            more = f"; and {count - len(changes):,} more" * (count > len(changes))
-            lines.insert(0, f"{count:,} column{'s' * (count > 1)} changed: {'; '.join(changes)}{more}.")
-        start, compared = " ".join(lines), self.atlas.transform.columns
+            changes = "; ".join(f"{change.column!r} is {change.detail}" for change in whole[:_MOST_LINES])
+            more = f"; and {count - _MOST_LINES:,} more" * (count > _MOST_LINES)
+            lines.insert(0, f"{count:,} column{'s' * (count > 1)} changed: {changes}{more}.")
+        compared = self.atlas.transform.columns
         if compared == [NO_COLUMN]:
-            return f"{start} No other column could be compared."
-        if any(change.column in compared for change in whole):
-            return f"{start} {finding}"
-        return f"{start} In the {'other' if whole else 'compared'} columns, {finding[0].lower()}{finding[1:]}"
+            finding = "No other column could be compared."
+        elif not any(change.column in compared for change in whole):
+            finding = f"In the {'other' if whole else 'compared'} columns, {finding[0].lower()}{finding[1:]}"
+        return " ".join([*lines, finding])
 
     def changes(self) -> tuple[list[Change], list[Change]]:
         """Return `column_changes` in two: columns that changed as a whole, and faults of some rows."""
-        changes = list(map(Change._make, self.column_changes.to_numpy()))
-        faults = [change for change in changes if change.kind in ("gaps", "copies", "hole")]
-        return [change for change in changes if change not in faults], faults
+        table = self.column_changes
+        is_fault = table["kind"].isin(["gaps", "copies", "hole"])
+        return changes_in(table[~is_fault]), changes_in(table[is_fault])
 
     def assign(self, new_points: Any, *, threads: int | None = None) -> np.ndarray:
         """Return the region of each new row, or -1.
@@ -125,15 +125,15 @@ class Located(Tested):
 
     def place(self, new_points: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return what `assign` does, and which rows passed the `keep` conditions."""
-        rows, kept = new_points, None
+        rows, kept, columns = new_points, None, self.atlas.transform.columns
         try:
             if is_source(new_points):
-                rows, kept = read_alike(new_points, self.settings, self.atlas.transform.columns)
-            rows = as_compared(rows, self.atlas, self.settings)
-            kept = np.ones(len(rows), bool) if kept is None else kept
+                rows, kept = read_alike(new_points, self.settings, columns)
+            values = self.atlas.values(rows, self.settings)
+            kept = np.ones(len(values), bool) if kept is None else kept
             if self._has_fixed_scale:
-                check_scale(rows[kept], self.preview.values, self.settings)
-            return np.where(kept, self.atlas.locate(self.atlas.values(rows)), -1), kept
+                check_scale(pd.DataFrame(values[kept], columns=columns), self.preview.values, self.settings)
+            return np.where(kept, self.atlas.locate(values), -1), kept
         except InputError as error:
             if isinstance(new_points, str | os.PathLike) and os.fspath(new_points) not in str(error):
                 raise InputError(f"{os.fspath(new_points)}: {error}") from None
@@ -159,7 +159,7 @@ class Located(Tested):
             differs diffusely at least its `distance`.
         """
         check_limits(fail_above, fail_share)
-        reasons = list(map(statement, self.column_changes.itertuples(index=False)))
+        reasons = [change.clause for change in changes_in(self.column_changes)]
         if fail_above is not None or fail_share is not None:
             reasons += [self.settings["crowding"]] if "crowding" in self.settings else []
             if self.too_few:
@@ -199,47 +199,20 @@ class Located(Tested):
         return rows.head(as_count(n, "n")).drop(columns="region").reset_index(drop=True)
 
     def __repr__(self) -> str:
-        notes, are_rows = [], self.left_out["kind"] == "rows"
-        for row in self.left_out[are_rows].itertuples():
-            whose = f" of {row.sample}" * (row.sample in ("x", "y"))
-            notes.append(
-                f"Left out {row.count:,} row{'s' * (row.count > 1)}{whose}: {row.column!r} holds {row.reason}."
-            )
-        for row in self.left_out[self.left_out["kind"] == "subjects"].itertuples():
-            notes.append(f"Not compared: {row.count:,} subject{'s' * (row.count > 1)} with {row.reason}.")
-        notable = self.left_out[
-            (self.left_out["kind"] == "column") & ~self.left_out["reason"].isin(["constant", "empty", "excluded"])
-        ]
-        notes += [f"Left out {row.column!r}: {row.reason}." for row in notable[:_MOST_LINES].itertuples()]
-        notes += [
+        lines = [self.summary, *display.backend.caveats(self)]
+        lines += [
             f"{row.feature!r} has shifted by {row.shift:.3g} in nearly all rows." for row in self.shifts.itertuples()
         ]
-        found = [self.settings["dependence"]] if self.settings.get("dependence") else []
-        approximate = self.settings.get("method", "permutations") != "permutations"
-        found += [f"The p-values are approximate, from {self.settings['method']}."] if approximate else []
-        lines = [self.summary, *found, *notes]
-        if len(self.regions):
-            columns = ["region", "enriched", "n_x", "n_y", "fold_change", "fold_low", "fold_high", "pvalue"]
-            shown = self.regions[[*columns, "description", "rule_n_x", "rule_n_y"]][: 2 * _MOST_LINES]
-            lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
-            if more := len(self.regions) - len(shown):
-                lines.append(f"and {more:,} more in `regions`")
+        lines += _shown(
+            self.regions, "region enriched n_x n_y fold_change fold_low fold_high pvalue description rule_n_x rule_n_y"
+        )
         if len(self.usual):
-            shown = self.usual[["enriched", "share_x", "share_y", "design_effect", "description"]][:_MOST_LINES]
-            lines.append(f"Not findings, from the {len(self.usual):,} in `usual` (design_effect rows count as one):")
-            lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
-        return "\n".join(lines)
+            lines.append("Not findings, from `usual` (design_effect rows count as one):")
+        return "\n".join(lines + _shown(self.usual, "enriched share_x share_y design_effect description"))
 
 
-def statement(change: Change) -> str:
-    """Return a line of `column_changes` as a clause."""
-    if change.kind != "copies":
-        return f"column {change.column!r} is {change.detail}"
-    return f"an earlier {'row' if change.column == ALL_COLUMNS else f'value of {change.column!r}'} is {change.detail}"
-
-
-def as_compared(rows: Any, atlas: Atlas, settings: dict[str, Any]) -> pd.DataFrame:
-    """Return new rows with the columns, types and precision that a comparison used."""
-    kinds: dict[str, str] = {feature.column: feature.kind for feature in atlas.transform.features}
-    kinds |= {each.column: "truth" for each in atlas.transform.features if set(each.levels) == {"False", "True"}}
-    return conformed(rows, atlas.input_columns, kinds, settings.get("precision", {}))
+def _shown(table: pd.DataFrame, columns: str) -> list[str]:
+    """Return some columns of a table as text, unless it is empty. A long table is cut in the middle."""
+    if table.empty:
+        return []
+    return [table[columns.split()].to_string(index=False, float_format="{:.3g}".format, max_rows=2 * _MOST_LINES)]

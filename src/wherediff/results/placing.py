@@ -16,6 +16,7 @@ from wherediff.readers.table import listed
 from wherediff.table.filters import parse_filters
 from wherediff.table.long import LongTable
 from wherediff.table.roles import as_names
+from wherediff.table.spacing import spaced
 
 #: Fewer rows say nothing of their scale.
 _FEWEST_ROWS = 20
@@ -53,24 +54,25 @@ def read_alike(source: Any, settings: Mapping[str, Any], columns: list[str]) -> 
     return rows.rename(columns={find_name(rows, name): name for name in columns}), kept
 
 
-def check_scale(rows: pd.DataFrame, known: pd.DataFrame, settings: Mapping[str, Any]) -> None:
+def check_scale(new: pd.DataFrame, known: pd.DataFrame, settings: Mapping[str, Any]) -> None:
     """Refuse rows whose spread is nothing like that of the `known` rows, as when they lack the arcsinh."""
-    columns = [name for name in known.select_dtypes("number") if name in rows and rows[name].dtype.kind == "f"]
-    if len(rows) < _FEWEST_ROWS or not columns:
+    old = known.select_dtypes("number").filter(new.columns)
+    new = spaced(new[old.columns])
+    wider = (_span(new, 0.01) > _WIDER * _span(old)) & (_span(old) > 0)
+    narrower = (_NARROWER * _span(new) < _span(old, 0.1)) & (_span(new) > 0)
+    odd = old.columns[max(wider, narrower, key=np.sum)]
+    if len(new) < _FEWEST_ROWS or 2 * len(odd) <= old.shape[1]:
         return
-    shares = [0, 0.01, 0.1, 0.9, 0.99, 1]
-    new, old = (table[columns][:: len(table) // 10_000 + 1].quantile(shares).to_numpy() for table in (rows, known))
-    wider = (new[-2] - new[1] > _WIDER * (old[-1] - old[0])) & (old[-1] > old[0])
-    narrower = (_NARROWER * (new[-1] - new[0]) < old[3] - old[2]) & (new[-1] > new[0])
-    odd = max(wider, narrower, key=np.sum)
-    if 2 * odd.sum() <= len(columns):
-        return
-    first, treatment = odd.argmax(), settings.get("treatment")
+    now, then = (f"from {table[odd[0]].min():.3g} to {table[odd[0]].max():.3g}" for table in (new, old))
+    treatment = settings.get("treatment")
     fix = (
         f"The files were {treatment}: do the same, or pass the FCS file's path" if treatment else "Transform them alike"
     )
     raise InputError(
-        f"the new rows are not on the comparison's scale in {listed(np.array(columns)[odd], 4)}: {columns[first]!r} "
-        f"runs from {new[0, first]:.3g} to {new[-1, first]:.3g}, but ran from {old[0, first]:.3g} to "
-        f"{old[-1, first]:.3g}. {fix}"
+        f"the new rows are not on the comparison's scale in {listed(odd)}: {odd[0]!r} runs {now}, but ran {then}. {fix}"
     )
+
+
+def _span(table: pd.DataFrame, tail: float = 0) -> pd.Series:
+    """Return each column's range, without this share of its rows at either end."""
+    return table.quantile(1 - tail) - table.quantile(tail)

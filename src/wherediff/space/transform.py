@@ -89,8 +89,6 @@ class Transform:
 
         A level that the transform does not know comes after the known ones.
         """
-        if absent := [name for name in self.columns if name not in table.columns]:
-            raise InputError(f"the rows lack the columns {absent}, which the comparison used")
         values = np.empty((len(table), len(self.features)), order="F")
         for index, feature in enumerate(self.features):
             values[:, index] = _values(feature, table[feature.column])
@@ -137,10 +135,9 @@ def _values(feature: Feature, column: pd.Series) -> np.ndarray:
         return np.append(np.where(known < 0, len(feature.levels), known), np.nan)[levels.codes]
     if column.dtype.kind == ("M" if feature.kind == "time" else "f"):
         return (column.to_numpy(EPOCH.dtype) - EPOCH) / DAY if feature.kind == "time" else column.to_numpy(np.float64)
-    if set(column.dropna().unique()) <= {"False", "True"}:
-        return (column == "True").where(column.notna()).to_numpy(dtype=np.float64)
-    held = "times" if column.dtype.kind == "M" else "numbers" if column.dtype.kind == "f" else "text"
-    raise InputError(f"column {feature.column!r} holds {held}, but held {feature.kind}s in the comparison")
+    if column.dropna().isin(["False", "True"] if feature.kind == "number" else []).all():  # truths, or only gaps
+        return (column == "True").where(column.notna()).to_numpy(np.float64)
+    raise InputError(f"column {feature.column!r} held {feature.kind}s in the comparison, but does not in the new rows")
 
 
 def _codes(feature: Feature, *, has_gaps: bool) -> np.ndarray:

@@ -17,6 +17,8 @@ from wherediff.table.structure import connected
 NEGLIGIBLE = 1e-5
 #: A number that rows are compared by is cut into this many groups, to see which columns change with it.
 _TREND_GROUPS = 10
+#: The `column` of a change to whole rows.
+ALL_COLUMNS = "(all columns)"
 
 
 class Change(NamedTuple):
@@ -25,6 +27,20 @@ class Change(NamedTuple):
     column: str
     kind: str  # missing, new, type, emptied, filled, constant, apart, recoded, collapsed, gaps, copies or hole
     detail: str
+
+    @property
+    def clause(self) -> str:
+        if self.kind != "copies":
+            return f"column {self.column!r} is {self.detail}"
+        return f"an earlier {'row' if self.column == ALL_COLUMNS else f'value of {self.column!r}'} is {self.detail}"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.clause[0].upper()}{self.clause[1:]}."
+
+
+def changes_in(table: pd.DataFrame) -> list[Change]:
+    return list(map(Change._make, table.to_numpy()))
 
 
 def changes_table(changes: Iterable[Change] = ()) -> pd.DataFrame:

@@ -10,8 +10,7 @@ import pandas as pd
 from wherediff import readers
 from wherediff.plumbing.checks import MAX_VALUES, InputError
 from wherediff.readers.spellings import alike, as_truths, holds_containers, retyped
-from wherediff.table.precision import at_precision
-from wherediff.table.times import as_times, look_like_dates
+from wherediff.table.times import look_like_dates, with_times
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
@@ -117,31 +116,16 @@ def unpacked(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     return pd.concat([table.drop(columns=list(embeddings)), *pieces], axis=1)[order], embeddings
 
 
-def conformed(
-    rows: Any, input_columns: Sequence[str], kinds: Mapping[str, str], precision: Mapping[str, Sequence[int]]
-) -> pd.DataFrame:
-    """Bring new rows to the form of a Table's. `kinds` calls each column a "number", "time", "category" or "truth"."""
-    table = as_table(rows, "the new rows", input_columns)
-    wanted = [name for name in table.columns if name in kinds or f"{name}[0]" in kinds]
-    have = set(wanted)
-    if absent := [name for name in kinds if name != NO_COLUMN and not {name, name.rpartition("[")[0]} & have]:
+def conformed(table: pd.DataFrame, kinds: Mapping[str, str]) -> pd.DataFrame:
+    """Normalise the compared columns of new rows. `kinds` calls each a "number", "time", "category" or "truth"."""
+    table = unpacked(table[[name for name in table if name in kinds or f"{name}[0]" in kinds]])[0]
+    if NO_COLUMN in kinds:
+        table[NO_COLUMN] = 0.0
+    if absent := [name for name in kinds if name not in table]:
         raise InputError(f"the rows lack the columns {absent}, which the comparison used")
-    table = unpacked(table[wanted])[0]
     table = table.assign(**{name: as_truths(table[name]) for name, kind in kinds.items() if kind == "truth"})
     table = normalised(table, [name for name, kind in kinds.items() if kind in ("category", "truth")])
-    floats = set(table.select_dtypes("float"))
-    for name, kind in kinds.items():
-        if kind == "number" and name in floats:
-            continue
-        if name == NO_COLUMN:
-            table[name] = 0.0
-        elif name in table and kind in ("number", "time") and table[name].isna().all():
-            table[name] = pd.Series(np.nan, table.index, "datetime64[us]" if kind == "time" else np.float64)
-        elif name in table and kind == "time":
-            if (times := as_times(table[name])) is None:
-                raise InputError(f"column {name!r} held times in the comparison, but does not in the new rows")
-            table[name] = times
-    return at_precision(table, precision)
+    return with_times(table, [name for name, kind in kinds.items() if kind == "time"])
 
 
 def kind_of(column: pd.Series) -> str | None:

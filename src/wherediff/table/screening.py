@@ -20,7 +20,7 @@ from wherediff.table.bookkeeping import (
 from wherediff.table.changes import NEGLIGIBLE, Change, Groups, collapsed, emptied, separated
 from wherediff.table.frames import NO_COLUMN, categorical, numerals, spelt, typed
 from wherediff.table.left_out import LeftOut
-from wherediff.table.times import as_times, seconds
+from wherediff.table.times import as_times, seconds, with_times
 
 
 @dataclass(eq=False)
@@ -112,13 +112,10 @@ class Screening:
 
 def with_dates(rows: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
     """Read as times the dates that a user named. Any others that remain are few, and are categories."""
-    for name in rows.select_dtypes(exclude="float").columns:
-        if name in named:
-            if (times := as_times(rows[name])) is not None:
-                rows = rows.assign(**{name: times})
-        elif rows[name].dtype.kind == "M":
-            rows = rows.assign(**{name: categorical(rows[name])})
-    return rows
+    rows = rows.assign(
+        **{name: categorical(rows[name]) for name in rows.select_dtypes("datetime") if name not in named}
+    )
+    return with_times(rows, rows.select_dtypes("category").columns.intersection(named))
 
 
 def _as_labels(column: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """Times, as date types, as text and as numbers."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,11 @@ def as_times(column: pd.Series) -> pd.Series | None:
         days = pd.to_datetime(column.astype("Int64").astype("str"), format="%Y%m%d", errors="coerce")
         return days.dt.as_unit("us") if days.count() == column.count() else None
     return None
+
+
+def with_times(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Return a normalised table with the named columns as times, where they hold any."""
+    return table.assign(**{name: times for name in names if (times := as_times(table[name])) is not None})
 
 
 def seconds(times: pd.Series) -> np.ndarray:

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from wherediff.table.changes import NEGLIGIBLE, Change, Groups
+from wherediff.table.changes import ALL_COLUMNS, NEGLIGIBLE, Change, Groups
 
-ALL_COLUMNS = "(all columns)"
 #: "Never shows" means that the worst stretch of the other groups has this many times less.
 FOLD = 4
 #: A shorter hole, as a share of its group's time, is a pause.

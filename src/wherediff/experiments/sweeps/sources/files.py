@@ -17,11 +17,11 @@ from wherediff.readers import read_table
 from wherediff.readers.formats import split_source
 from wherediff.readers.options import READING
 from wherediff.readers.table import listed
-from wherediff.results.located import statement
 from wherediff.seeds import stream
 from wherediff.settings import SCALES
 from wherediff.space.transform import Transform
 from wherediff.table import table_of
+from wherediff.table.changes import changes_in
 from wherediff.table.frames import stacked
 
 _ROLES: Kinds = {"group": str, "levels": list[Any], "blocks": str, "strata": str}
@@ -68,8 +68,8 @@ def _load(files: tuple[str, ...], reading: str, changed: tuple[int, ...]) -> tup
     table = table_of(*samples.tables, **samples.arguments)
     for entry in [*samples.left_out, *table.left_out.itertuples(index=False)]:
         progress.info("Left out, for column %r: %s (%s)", entry.column, entry.kind, entry.reason)
-    for change in table.column_changes.itertuples():
-        progress.warning("In these files, %s", statement(change))
+    for change in changes_in(table.column_changes):
+        progress.warning("In these files, %s", change.clause)
     if len(table.names) != 2:
         raise InputError(f"a sweep compares two groups; choose two of {listed(table.names)} with the levels option")
     roles = {role: table.options[role] for role in ("columns", "blocks", "strata") if table.options.get(role)}
