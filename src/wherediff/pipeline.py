@@ -33,9 +33,9 @@ class Analysis:
         return self.judgement.test
 
 
-def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Judgement]:
-    """Run the steps up to the p-value. The Space is given the shuffled rows, and nothing of the outcome."""
-    space = space_of(
+def space_for(table: Table, design: Design, settings: Settings) -> Space:
+    """The Space is given the shuffled rows, and nothing of the outcome."""
+    return space_of(
         table.with_covariates.take(design.rows),
         settings,
         most_tiles=design.most_tiles,
@@ -43,11 +43,17 @@ def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Ju
         embeddings=table.embeddings,
         covariates=[] if table.covariates is None else list(table.covariates),
     )
+
+
+def examine(table: Table, design: Design, settings: Settings) -> tuple[Space, Judgement]:
+    """Run the steps up to the p-value."""
+    space = space_for(table, design, settings)
     return space, judge(table, design, space, run_test(space, design, settings))
 
 
-def analyse(table: Table, design: Design, settings: Settings) -> Analysis:
-    space, judgement = examine(table, design, settings)
+def analyse(table: Table, design: Design, settings: Settings, tested: tuple[Space, Test] | None = None) -> Analysis:
+    """Run the steps after the Design. A cohort comes already `tested`, since that takes all its subjects' rows."""
+    space, judgement = (tested[0], judge(table, design, *tested)) if tested else examine(table, design, settings)
     if design.of_rows and not design.subjects:
         judgement = beside_rows(judgement, run_test(space, design.of_rows(), settings), "given blocks")
     field = described = fit_field(space, design, judgement, settings)
@@ -55,7 +61,7 @@ def analyse(table: Table, design: Design, settings: Settings) -> Analysis:
         scans = [
             Scan.of(space.views, RowTally(each.resamples), len(design.rows)) for each in design.of_rows().contrasts
         ]
-        judgement = replace(judgement, of_rows=replace(judgement.test, scans=joined(scans)), units="subjects")
+        judgement = replace(judgement, of_rows=Test(joined(scans), judgement.test.moments, [], {}), units="subjects")
         described = replace(field, usual=sketches(field, judgement.of_rows, settings.alpha))
     # Describing regions is mostly Python's work and fitting ratios mostly not, so the two overlap well.
     (regions, usual), _ = together(

@@ -5,35 +5,37 @@ import pandas as pd
 
 from wherediff.design.outcome import Outcome
 from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.rounding import ROUNDING
 
 #: The most levels of a covariate that a regression takes.
 MAX_LEVELS = 1000
+#: Terms are taken to be collinear in a direction that has less than this share of the largest variance.
+COLLINEAR = 1e-10
 
 
-def linear_terms(covariates: pd.DataFrame) -> list[np.ndarray]:
-    """Return each covariate's (n, terms): a standardised number and a mark for its gaps, or a mark for each level."""
-    terms = []
+def linear_terms(covariates: pd.DataFrame) -> np.ndarray:
+    """Return (n, terms): for each covariate a scaled number and a mark for its gaps, or a mark for each level."""
+    terms = [np.empty((len(covariates), 0))]
     for name, column in covariates.items():
-        if column.dtype.kind in "fM":
-            numbers = column.to_numpy(float, na_value=np.nan) if column.dtype.kind == "f" else _days(column)
-            gaps = np.isnan(numbers)
-            centred = np.where(gaps, 0, numbers - (0 if gaps.all() else np.nanmean(numbers)))
-            terms.append(np.column_stack([centred / (centred.std() or 1), *([gaps] if gaps.any() else [])]))
+        if column.dtype.kind in "fM" and column.notna().any():
+            centred = column - column.mean()
+            terms += [(centred / centred.abs().max()).fillna(0), column.isna()]
         else:
             codes, levels = pd.factorize(column, use_na_sentinel=False)
             if len(levels) > MAX_LEVELS:
                 raise InputError(
                     f"{name!r} has {len(levels):,} levels; in this design at most {MAX_LEVELS:,} can be adjusted for"
                 )
-            terms.append(np.equal.outer(codes, np.arange(1, len(levels))).astype(float))
-    return terms
+            terms.append(np.equal.outer(codes, np.arange(1, len(levels))))
+    return np.column_stack(terms)
 
 
 def orthonormal(terms: np.ndarray) -> np.ndarray:
     """Return an orthonormal basis of the columns' span, without those directions that only rounding gives."""
-    terms = terms / np.linalg.norm(terms, axis=0).clip(1e-300)
+    lengths = np.linalg.norm(terms, axis=0)
+    terms = terms[:, lengths > ROUNDING] / lengths[lengths > ROUNDING]
     variances, axes = np.linalg.eigh(terms.T @ terms)
-    kept = variances > 1e-10 * variances[-1]
+    kept = variances > COLLINEAR * variances.max(initial=0)
     return terms @ (axes[:, kept] / np.sqrt(variances[kept]))
 
 
@@ -58,7 +60,3 @@ def confounded(names: list[str]) -> InputError:
         f"{what} completely confounded with the outcome: no difference can be told apart from its effect. "
         "Leave it out of the design, or add data in which the two overlap"
     )
-
-
-def _days(column: pd.Series) -> np.ndarray:
-    return ((column - column.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)

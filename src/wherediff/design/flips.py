@@ -8,16 +8,17 @@ terms, which equals taking them out of every feature. So a false alarm needs bot
 import numpy as np
 import pandas as pd
 
-from wherediff.design.covariates import confounded, linear_terms, orthonormal
+from wherediff.design.covariates import COLLINEAR, confounded, linear_terms, orthonormal
 from wherediff.design.matrix import ContrastMatrix
 from wherediff.design.outcome import Outcome
 from wherediff.design.sieve import block_squares, extended, ranks_of
 from wherediff.design.values import Contrast
-from wherediff.plumbing.runtime import pieces
+from wherediff.design.within import means_within
+from wherediff.plumbing.rounding import ROUNDING, TINY
+from wherediff.plumbing.runtime import batches
 
 #: Units that are alike are found by this many trees, each grown on about this many values.
 _TREES, _VALUES_A_TREE = 32, 1_000_000
-_ROWS_AT_ONCE = 4096
 
 
 def flipped_contrasts(
@@ -30,9 +31,9 @@ def flipped_contrasts(
     generator: np.random.Generator,
 ) -> tuple[Contrast, ...]:
     """Return each question's contrast. The rows are in random order."""
-    answers = np.array([question.scores[outcome.codes] for question in outcome.questions])
+    answers = outcome.scores
     centred = weights * (answers - np.average(answers, 1, weights, keepdims=True))
-    basis, places = orthonormal(np.column_stack([np.ones(len(weights)), *linear_terms(covariates)])), ranks_of(features)
+    basis, places = orthonormal(np.column_stack([np.ones(len(weights)), linear_terms(covariates)])), ranks_of(features)
     if covariates.shape[1]:
         ranks = ranks_of(covariates)
         basis = extended(basis, ranks, centred.T, places, block)
@@ -74,11 +75,11 @@ def _copies(
     """
     unit = np.arange(len(residuals)) if block is None else block
     sizes, totals, masses = (np.bincount(unit, each) for each in (None, residuals, np.abs(residuals)))
-    places = np.column_stack([sizes, pd.DataFrame(places).groupby(unit).mean()])
+    places = np.column_stack([sizes, means_within(places, unit)])
     # What cancels within a block, as in a pair, just changes its sign.
-    ratios = 1 + (_opposites(totals, places, generator) - np.abs(totals)) / masses.clip(1e-30)
+    ratios = 1 + (_opposites(totals, places, generator) - np.abs(totals)) / masses.clip(TINY)
     factors, draws = np.empty((len(sizes), count), np.float32), np.arange(count) % len(ratios)
-    for units in pieces(len(sizes), _ROWS_AT_ONCE):
+    for units in batches(len(sizes), count):
         ratio = ratios[draws, units].T
         factors[units] = np.where(generator.random(ratio.shape) * (1 + ratio) < ratio, 1, -ratio)
     values = factors if block is None else factors[unit]
@@ -94,9 +95,9 @@ def _opposites(totals: np.ndarray, places: np.ndarray, generator: np.random.Gene
     """
     from sklearn.tree import ExtraTreeRegressor
 
-    n, side, size = len(totals), totals > 0, np.abs(totals) + 1e-30
+    n, side, size = len(totals), totals > 0, np.abs(totals) + TINY
     places, targets = places.astype(np.float32), np.column_stack([side, np.log(size + size.mean())])
-    targets /= targets.std(axis=0).clip(1e-9)
+    targets /= targets.std(axis=0).clip(ROUNDING)
     few = min(n, _VALUES_A_TREE // places.shape[1])
     tree = ExtraTreeRegressor(min_samples_leaf=int(few**0.5 / 2) + 1)
     # The first leaf holds all the units, so that each has someone to draw from.
@@ -116,12 +117,12 @@ def _opposites(totals: np.ndarray, places: np.ndarray, generator: np.random.Gene
 def _adjusted(values: np.ndarray, basis: np.ndarray, curvature: np.ndarray, block: np.ndarray | None) -> ContrastMatrix:
     """Take from each column what refitting the regression would."""
     n, count = values.shape
-    along = sum(basis[rows].T @ values[rows] for rows in pieces(n, _ROWS_AT_ONCE))
-    slopes = np.linalg.pinv(basis.T * curvature @ basis, rcond=1e-9, hermitian=True) @ along
-    for rows in pieces(n, _ROWS_AT_ONCE):
+    along = sum(basis[rows].T @ values[rows] for rows in batches(n, count))
+    slopes = np.linalg.pinv(basis.T * curvature @ basis, rcond=COLLINEAR, hermitian=True) @ along
+    for rows in batches(n, count):
         values[rows] -= curvature[rows, None] * basis[rows] @ slopes
     # The copies have now been fitted twice, and so vary too little. None may vary less than the observed contrast.
-    squares = np.array([block_squares(values, each) for each in (None, block)]).clip(1e-30)
+    squares = np.array([block_squares(values, each) for each in (None, block)]).clip(TINY)
     values *= np.sqrt(squares[:, :1] / squares).max(axis=0, initial=1)
     unit = np.arange(n) if block is None else block
     return ContrastMatrix(

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from wherediff.design.permutations import Permutations
+from wherediff.design.permutations import ROWS_AT_ONCE, Permutations, summed_over_rows
 from wherediff.plumbing.checks import InputError
-from wherediff.plumbing.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.rounding import TINY
+from wherediff.plumbing.runtime import compiled
 
 #: Four gigabytes.
 MAX_ENTRIES = 1_000_000_000
-_ROWS_AT_ONCE = 1024
-_SHARDS = 8
+#: Up to this many units, summing each one's rows first is the quickest way to a total.
+FEW_UNITS = ROWS_AT_ONCE // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,22 +64,16 @@ class ContrastMatrix:
 
     def mean_differences(self, features: Callable[[slice], np.ndarray], among: np.ndarray | None = None) -> np.ndarray:
         """Like `Permutations.mean_differences`: minus each feature's slope on the contrast."""
-        units = self._units if among is None else self._units[among]
-        offset = features(slice(0, min(len(units), 64))).mean(axis=0) * (among is None)
-        by_unit = len(self.values) < _ROWS_AT_ONCE / 2 < len(units)
+        units, count = self.values.shape
+        by_unit = units < FEW_UNITS < len(self._units if among is None else among)
 
-        def shard_sums(shard: slice) -> np.ndarray:
-            sums = np.zeros((len(self.values) if by_unit else self.count, len(offset)))
-            for rows in pieces(shard.stop, _ROWS_AT_ONCE, shard.start):
-                block = np.ascontiguousarray(features(rows) - offset, np.float32)
-                if by_unit:
-                    sums += _add_rows(block, np.arange(len(block)), units[rows], len(self.values))
-                else:
-                    sums += self.values[units[rows]].T @ block
-            return sums
+        def sums(rows: slice | np.ndarray, values: np.ndarray) -> np.ndarray:
+            if by_unit:
+                return _add_rows(np.ascontiguousarray(values), np.arange(len(values)), self._units[rows], units)
+            return self.values[self._units[rows]].T @ values
 
-        sums = np.sum(in_parallel(shard_sums, pieces(len(units), -(-len(units) // _SHARDS) + _ROWS_AT_ONCE)), axis=0)
-        return -(sums.T @ self.values if by_unit else sums.T) / self._sum_of_squares
+        total = summed_over_rows(sums, features, len(self._units), among, units if by_unit else count).T
+        return -(total @ self.values if by_unit else total) / self._sum_of_squares
 
     @cached_property
     def _units(self) -> np.ndarray:
@@ -88,7 +83,7 @@ class ContrastMatrix:
     def _sum_of_squares(self) -> float:
         """One scale for all columns, since a null copy may be meant to be larger than the observed contrast."""
         sizes = np.bincount(self._units, minlength=len(self.values)).astype(np.float32)
-        return max(float(sizes @ np.einsum("ub,ub->u", self.values, self.values)) / self.count, 1e-30)
+        return max(float(sizes @ np.einsum("ub,ub->u", self.values, self.values)) / self.count, TINY)
 
 
 type Resamples = Permutations | ContrastMatrix

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from wherediff.design.within import means_within
 from wherediff.plumbing.checks import InputError
 from wherediff.plumbing.halves import upper_half_from
 
@@ -17,8 +18,7 @@ type Kind = Literal["groups", "trend", "windows"]
 THE_REST = "the rest"
 #: Each question costs a scan.
 MAX_QUESTIONS = 64
-#: A number with more distinct values than this is shown in `_BANDS` bands of equal size.
-_MOST_VALUES_SHOWN = 12
+#: A number is shown in this many bands of equal size, if they would hold more than two of its values each.
 _BANDS = 6
 
 
@@ -97,6 +97,11 @@ class Outcome:
         """Whether the one question has more than two answers."""
         return self.kind == "trend" and not self.is_pair
 
+    @property
+    def scores(self) -> np.ndarray:
+        """(questions, rows or subjects)"""
+        return np.array([question.scores[self.codes] for question in self.questions])
+
     def sides(self, question: int) -> np.ndarray:
         """Return which rows or subjects are on the side y of a question."""
         return self.questions[question].in_y[self.codes]
@@ -104,7 +109,7 @@ class Outcome:
     def evened(self, weights: np.ndarray) -> np.ndarray:
         """Scale weights to a mean of 1 in each group: one survey's may add up to a nation, and another's to 1."""
         group, weights = np.zeros_like(self.codes) if self.is_score else self.codes, weights / weights.max()
-        return weights / (np.bincount(group, weights) / np.bincount(group).clip(1))[group]
+        return weights / means_within(weights, group)[group]
 
     def take(self, rows: np.ndarray) -> Outcome:
         return Outcome(self.kind, self.codes[rows], self.questions, self.levels, self.level[rows])
@@ -117,7 +122,7 @@ def _numeric_trend(values: np.ndarray, column: str, *, dated: bool) -> Outcome:
         raise InputError(f"there is no trend to find: the outcome is always {distinct[0]:g}")
     ranks = (counts.cumsum() - counts / 2) / len(values)
     band = np.arange(len(distinct))
-    if len(distinct) > _MOST_VALUES_SHOWN:
+    if len(distinct) > 2 * _BANDS:
         band = np.unique((ranks * _BANDS).astype(int), return_inverse=True)[1]
     ends = [part[[0, -1]] for part in np.split(distinct, np.flatnonzero(np.diff(band)) + 1)]
     in_y = distinct >= upper_half_from(values)

@@ -6,26 +6,29 @@ out, so any statistic that treats all labellings alike gives an exact test.
 
 import itertools
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from scipy.special import comb
 
-from wherediff.design.units import Units, counterweighted
+from wherediff.design.units import Units, counterweighted, strata_or_one
 from wherediff.plumbing.checks import InputError, as_count, group_codes
 from wherediff.plumbing.lanes import LANES, add_bits
 from wherediff.plumbing.lookup import as_words, weighted_sums
-from wherediff.plumbing.runtime import compiled, in_parallel, pieces
+from wherediff.plumbing.runtime import batches, compiled, in_parallel, pieces
 from wherediff.seeds import Rng, as_seed, stream
 from wherediff.settings import MAX_RESAMPLES
 
 #: Statistics that came through float32 products count as tied within this share of their typical size.
 FLOAT32_SLACK = 1e-4
 FLOAT64_SLACK = 1e-11
-_LABELS_AT_ONCE = 1 << 20
-_SUMS_AT_ONCE = 1 << 24
+#: Features are summed over this many rows at a time, by up to `_SHARDS` threads, which together hold this many sums.
+ROWS_AT_ONCE, _SHARDS, _SUMS_AT_ONCE = 1024, 16, 1 << 24
+_OFFSET_ROWS = 64
 _FULL_BYTE = 255
 
 
@@ -86,7 +89,8 @@ class Permutations:
 
         sizes = np.bincount(stratum)
         chosen = np.bincount(stratum[observed], minlength=len(sizes))
-        self.exhaustive = labellings is None and _splits_at_most(sizes, chosen, n_resamples + 1)
+        splits = math.prod(comb(sizes, chosen).round().tolist())
+        self.exhaustive = labellings is None and splits <= n_resamples + 1
         self.degrees_of_freedom = max(1, len(observed) - len(sizes))
         self._mirrored = bool(np.all(2 * chosen == sizes))
         if self.exhaustive or labellings is not None:
@@ -98,8 +102,7 @@ class Permutations:
 
         self.n_y = np.full(self.count, self.in_y.sum(), dtype=np.float64)
         if self._unit is not None:
-            step = max(1, _LABELS_AT_ONCE // self.count)
-            self.n_y[:] = sum(units.sizes[some] @ self._unpack(some) for some in pieces(len(observed), step))
+            self.n_y[:] = sum(units.sizes[some] @ self._unpack(some) for some in batches(len(observed), self.count))
         self.n_x = n - self.n_y
         self.means = (self.n_y / n).astype(np.float32)
 
@@ -138,28 +141,44 @@ class Permutations:
         Features that are 0 but in the rows `among` are given for those rows only, and `rows` counts within them.
         The sums are float32: rank what comes of them with `FLOAT32_SLACK`.
         """
-        n = len(self.in_y if among is None else among)
-        step = int(np.clip(_LABELS_AT_ONCE // self.count, 64, 1024))
-        # A contrast ignores an offset, but float32 would spend its digits on one.
-        offset = features(slice(0, min(n, 64))).mean(axis=0) * (among is None)
-
         rate = np.float32(self.in_y.mean())
         levels = np.array([-rate, 1 - rate], np.float32)
 
-        def shard_sums(shard: slice) -> np.ndarray:
-            sums, total = np.zeros((self.count, len(offset))), np.zeros(len(offset))
-            for rows in pieces(shard.stop, step, shard.start):
-                values = (features(rows) - offset).astype(np.float32, copy=False)
-                sums += weighted_sums(values, levels, as_words(self.labels(rows if among is None else among[rows])))
-                total += values.sum(axis=0, dtype=np.float64)
-            in_y = (sums + float(rate) * total).T
-            return (total[:, None] - in_y) / self.n_x - in_y / self.n_y
+        def sums(rows: slice | np.ndarray, values: np.ndarray) -> np.ndarray:
+            return np.vstack(
+                [values.sum(axis=0, dtype=float), weighted_sums(values, levels, as_words(self.labels(rows)))]
+            )
 
-        shards = int(np.clip(_SUMS_AT_ONCE // (self.count * len(offset)), 1, 16))
-        return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))), np.zeros(()))
+        total, centred = np.split(summed_over_rows(sums, features, len(self.in_y), among, self.count).T, [1], axis=1)
+        in_y = centred + float(rate) * total
+        return (total - in_y) / self.n_x - in_y / self.n_y
 
     def _unpack(self, units: slice | np.ndarray) -> np.ndarray:
         return np.unpackbits(self._bits[units].view(np.uint8), axis=1, count=self.count, bitorder="little")
+
+
+def summed_over_rows(
+    sums: Callable[[slice | np.ndarray, np.ndarray], np.ndarray],
+    features: Callable[[slice], np.ndarray],
+    n: int,
+    among: np.ndarray | None,
+    count: int,
+) -> np.ndarray:
+    """Add up the (about `count`, m) `sums` of some rows and their float32 features, over n rows or those `among`."""
+    n = n if among is None else len(among)
+    # A contrast ignores an offset, but float32 would spend its digits on one.
+    offset = features(slice(0, min(n, _OFFSET_ROWS))).mean(axis=0) * (among is None)
+    step = int(np.clip(_SUMS_AT_ONCE // count, _OFFSET_ROWS, ROWS_AT_ONCE))
+
+    def shard_sums(shard: slice) -> np.ndarray:
+        parts = (
+            sums(rows if among is None else among[rows], np.asarray(features(rows) - offset, np.float32))
+            for rows in pieces(shard.stop, step, shard.start)
+        )
+        return reduce(operator.iadd, parts, next(parts).astype(float))
+
+    shards = int(np.clip(_SUMS_AT_ONCE // (count * len(offset)), 1, _SHARDS))
+    return reduce(operator.iadd, in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))))
 
 
 def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:
@@ -213,7 +232,7 @@ class Pool:
             None if values is None else group_codes(values, n, name)
             for name, values in (("blocks", blocks), ("strata", strata))
         )
-        order, _ = shuffle_rows(np.arange(n), np.arange(n) >= len(x), blocks, strata, seed)
+        order, _ = shuffle_rows(np.arange(n) >= len(x), blocks, strata, seed)
         return cls(
             np.concatenate([x, y])[order],
             order >= len(x),
@@ -230,28 +249,16 @@ class Pool:
 
 
 def shuffle_rows(
-    rows: np.ndarray, in_y: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None, seed: int
+    group: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None, seed: int, *, by_halves: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows to test, in the pool's order, and those that are set aside to make the blocks alike."""
-    rows = rows[stream(seed, "pool").permutation(len(rows))]
+    rows = stream(seed, "pool").permutation(len(group))
     if blocks is None:
         return rows, rows[:0]
-    in_y, blocks, strata = in_y[rows], blocks[rows], None if strata is None else strata[rows]
-    tested = counterweighted(in_y, blocks, strata, stream(seed, "pairs"))
-    tested[tested] = Units.of(in_y[tested], blocks[tested], None if strata is None else strata[tested]).evened_rows()
+    coded = np.array([group, blocks, strata_or_one(strata, len(rows))])[:, rows]
+    tested = counterweighted(*coded, generator=stream(seed, "pairs"))
+    tested[tested] = Units.of(*coded[:, tested]).evened_rows(by_halves=by_halves)
     return rows[tested], rows[~tested]
-
-
-def _splits_at_most(sizes: np.ndarray, chosen: np.ndarray, limit: int) -> bool:
-    splits = 1
-    mixed = (chosen > 0) & (chosen < sizes)
-    for size, count in zip(sizes[mixed].tolist(), np.minimum(chosen, sizes - chosen)[mixed].tolist(), strict=True):
-        if count > limit.bit_length():  # at least 2**count splits
-            return False
-        splits *= math.comb(size, count)
-        if splits > limit:
-            return False
-    return True
 
 
 def _all_splits(observed: np.ndarray, stratum: np.ndarray) -> np.ndarray:
@@ -292,7 +299,7 @@ def _random_splits(
     left = np.cumsum(sizes)[stratum] - np.arange(len(order))
     quota = np.where(left == sizes[stratum], chosen[stratum], -1)
     wanted = np.zeros(count, np.uint32)
-    for piece in pieces(len(order), max(1, _LABELS_AT_ONCE // 8 // count)):
+    for piece in batches(len(order), count):
         units = order[piece]
         draws = generator.bit_generator.random_raw((len(units), -(-count // 2))).view(np.uint32)
         labels = np.empty((len(units), len(wanted)), np.uint8)

@@ -7,18 +7,17 @@ import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
 from wherediff.design.flips import flipped_contrasts
-from wherediff.design.matrix import ContrastMatrix, Resamples, check_size
+from wherediff.design.matrix import FEW_UNITS, ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
 from wherediff.design.shuffles import least_pvalue, shuffled
-from wherediff.design.units import Units, crowding, nested
+from wherediff.design.units import Units, crowding, nested, strata_or_one
 from wherediff.design.values import Contrast, Design
+from wherediff.design.within import centred_within
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.table import Table
 
-#: Up to this many blocks, summing each block's rows first is quicker than counting bits.
-_FEW_UNITS = 500
 #: Categories are adjusted for exactly, as strata, if this share of the rows have a match in another group.
 _MATCHED = 0.9
 #: The result's sentence on dependence mentions the untested rows if they are more than this share.
@@ -37,12 +36,14 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
         exact = (given or strata is None or nested(blocks, strata)) and _exchangeable(blocks, outcome)
     if table.strata is not None:
         covariates = covariates.assign(strata=pd.Categorical(table.strata))
-    tested = _tested_rows(outcome, blocks if exact else None, strata, settings.seed)
+    rows, spare = shuffle_rows(
+        outcome.codes, blocks if exact else None, strata, settings.seed, by_halves=outcome.is_score
+    )
 
     def design_in(blocks: np.ndarray | None) -> Design:
         if exact:
-            return permuted_design(outcome, *tested, blocks, strata, settings)
-        return _flipped(outcome, blocks, covariates, table, settings)
+            return permuted_design(outcome, rows, spare, blocks, strata, settings)
+        return _flipped(outcome, rows, blocks, covariates, table, settings)
 
     if blocks is None:
         return design_in(None)
@@ -52,12 +53,6 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
         dependence += f" To make the blocks alike in size, {len(design.spare):,} rows were left out of the test."
     crowd = crowding(blocks, outcome.level, outcome.levels)
     return replace(design, dependence=f"{dependence} Only {crowd}." if crowd else dependence, crowding=crowd)
-
-
-def centred_within(scores: np.ndarray, strata: np.ndarray | None) -> np.ndarray:
-    """Return scores less their stratum's mean, so that a stratum with one outcome drops out."""
-    strata = np.zeros(len(scores), int) if strata is None else strata
-    return scores - (np.bincount(strata, scores) / np.bincount(strata).clip(1))[strata]
 
 
 def _exact_strata(strata: np.ndarray | None, covariates: pd.DataFrame, outcome: Outcome) -> np.ndarray | None:
@@ -77,23 +72,8 @@ def _exchangeable(blocks: np.ndarray, outcome: Outcome) -> bool:
     """Say whether permutations of the blocks, or within each, would reach every block."""
     if outcome.is_pair:
         return True
-    matched = Units.of(outcome.codes, blocks, None).matched
+    matched = Units.of(outcome.codes, blocks, np.zeros_like(blocks)).matched
     return not matched.any() or (bool(matched.all()) and outcome.codes.max() < len(outcome.levels))
-
-
-def _tested_rows(
-    outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | None, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows to test, shuffled, and those that are set aside to make the blocks alike."""
-    everything = np.arange(len(outcome.codes))
-    if outcome.is_pair:
-        return shuffle_rows(everything, outcome.codes == 1, blocks, strata, seed)
-    rows, spare = shuffle_rows(everything, outcome.codes, None, None, seed)
-    if blocks is None:
-        return rows, spare
-    units = Units.of(outcome.codes[rows], blocks[rows], None if strata is None else strata[rows])
-    tested = units.evened_rows(units.group > np.median(units.group) if outcome.is_score else None)
-    return rows[tested], rows[~tested]
 
 
 def permuted_design(
@@ -106,50 +86,51 @@ def permuted_design(
 ) -> Design:
     outcome = outcome.take(rows)
     blocks, strata = (None if codes is None else codes[rows] for codes in (blocks, strata))
-    resamples, smallest = (_swaps if outcome.is_pair else _shuffles)(outcome, blocks, strata, settings)
+    resamples, smallest = _permutations(outcome, blocks, strata, settings)
+    # Centred scores make a stratum with one outcome drop out.
+    stratum = strata_or_one(strata, len(rows))
     contrasts = tuple(
-        Contrast.of(question.name, centred_within(question.scores[outcome.codes], strata), each)
+        Contrast.of(question.name, centred_within(question.scores[outcome.codes], stratum), each)
         for question, each in zip(outcome.questions, resamples, strict=True)
     )
     return Design(rows, spare, outcome, blocks, contrasts, "permutations", smallest)
 
 
-def _swaps(
+def _permutations(
     outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | None, settings: Settings
 ) -> tuple[list[Resamples], float]:
-    in_y = outcome.codes == 1
-    permutations = Permutations(in_y, settings.n_resamples, blocks=blocks, strata=strata, rng=settings.seed)
-    smallest = permutations.smallest_pvalue
-    if blocks is not None and len((units := Units.of(in_y, blocks, strata)).group) <= _FEW_UNITS:
-        labels = permutations.labels(np.unique(units.of_row, return_index=True)[1])
-        return [ContrastMatrix.of(labels, units.of_row, permutations.degrees_of_freedom, smallest)], smallest
-    return [permutations], smallest
-
-
-def _shuffles(
-    outcome: Outcome, blocks: np.ndarray | None, strata: np.ndarray | None, settings: Settings
-) -> tuple[list[Resamples], float]:
-    unit, codes, stratum = None, outcome.codes, np.zeros(len(outcome.codes), int) if strata is None else strata
+    """Return each question's resamples, and the smallest p-value. Many units with two answers are held as bits."""
+    unit, codes, stratum = None, outcome.codes, strata_or_one(strata, len(outcome.codes))
     if blocks is not None:
         units = Units.of(codes, blocks, stratum)
         unit, codes, stratum = units.of_row, units.group, units.stratum
-    count, as_bits = settings.n_resamples + 1, blocks is None and not outcome.is_score
-    check_size(len(codes), count, 1 if as_bits else len(outcome.questions))
-    copies = shuffled(codes.astype(np.min_scalar_type(codes.max())), stratum, count, stream(settings.seed, "shuffles"))
-    smallest = max(1 / count, least_pvalue(codes, stratum, ordered=outcome.kind != "groups"))
-    resamples: list[Resamples] = []
-    for scores in (question.scores for question in outcome.questions):
+    if outcome.is_pair:
+        swaps = Permutations(outcome.codes == 1, settings.n_resamples, blocks=blocks, strata=strata, rng=settings.seed)
+        smallest = swaps.smallest_pvalue
+        if unit is None or len(codes) > FEW_UNITS:
+            return [swaps], smallest
+        copies = swaps.labels(np.unique(unit, return_index=True)[1])
+    else:
+        count, as_bits = settings.n_resamples + 1, unit is None and not outcome.is_score
+        check_size(len(codes), count, 1 if as_bits else len(outcome.questions))
+        copies = shuffled(
+            codes.astype(np.min_scalar_type(codes.max())), stratum, count, stream(settings.seed, "shuffles")
+        )
+        smallest = max(1 / count, least_pvalue(codes, stratum, ordered=outcome.kind != "groups"))
         if as_bits:
-            labels = scores.astype(bool)[copies]
-            resamples.append(Permutations(labels[:, 0].copy(), strata=strata, labellings=labels))
-        else:
-            degrees = len(codes) - len(np.unique(stratum))
-            resamples.append(ContrastMatrix.of(scores.astype(np.float32)[copies], unit, degrees, smallest))
-    return resamples, smallest
+            return [
+                Permutations(each.in_y[codes], strata=strata, labellings=each.in_y[copies])
+                for each in outcome.questions
+            ], smallest
+    degrees = len(codes) - len(np.unique(stratum))
+    return [
+        ContrastMatrix.of(each.scores.astype(np.float32)[copies], unit, degrees, smallest) for each in outcome.questions
+    ], smallest
 
 
 def _flipped(
     outcome: Outcome,
+    rows: np.ndarray,
     blocks: np.ndarray | None,
     covariates: pd.DataFrame,
     table: Table,
@@ -157,11 +138,10 @@ def _flipped(
 ) -> Design:
     n, count = len(outcome.codes), settings.n_resamples + 1
     check_size(n, count, len(outcome.questions))
-    rows, spare = shuffle_rows(np.arange(n), outcome.codes, None, None, settings.seed)
     outcome, covariates = outcome.take(rows), covariates.take(rows)
     weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
     block = None if blocks is None else np.unique(blocks[rows], return_inverse=True)[1]
     generator = stream(settings.seed, "signs")
     contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), block, count, generator)
     smallest = contrasts[0].resamples.smallest_pvalue
-    return Design(rows, spare, outcome, block, contrasts, "sign flips", smallest)
+    return Design(rows, rows[:0], outcome, block, contrasts, "sign flips", smallest)

@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, gammaln
 
+from wherediff.design.within import places_within
+from wherediff.plumbing.rounding import ROUNDING
+from wherediff.settings import MAX_RESAMPLES
+
 _SWEEPS = 50
 #: The precision of a normal prior on each standardised slope. It keeps them finite where groups do not overlap.
 _RIDGE = 0.25
@@ -31,7 +35,7 @@ def fitted_affinities(terms: np.ndarray, scores: np.ndarray, stratum: np.ndarray
     """
     from scipy.optimize import minimize
 
-    terms, scores = terms / terms.std(axis=0), scores / (2 * scores.std(axis=0)).clip(1e-9)
+    terms, scores = terms / terms.std(axis=0), scores / (2 * scores.std(axis=0)).clip(ROUNDING)
     order, sizes = np.argsort(stratum, kind="stable"), np.bincount(stratum)[:, None]
     # Each unit meets partners from all over its stratum, who count as one case between them.
     places = sizes.cumsum()[:, None] - sizes + (np.arange(_PARTNERS) + 0.5) * sizes // _PARTNERS
@@ -64,8 +68,7 @@ def shuffled_given(
     def swapped(copies: np.ndarray) -> np.ndarray:
         for _ in range(_SWEEPS):
             order = np.lexsort((generator.random(units), stratum))
-            start = np.searchsorted(stratum[order], stratum[order])
-            first = np.flatnonzero(((np.arange(units) - start) % 2 == 0)[:-1] & (np.diff(stratum[order]) == 0))
+            first = np.flatnonzero((places_within(stratum[order]) % 2 == 0)[:-1] & (np.diff(stratum[order]) == 0))
             one, other = order[first], order[first + 1]
             mine, theirs, i, j = copies[one], copies[other], one[:, None], other[:, None]
             odds = affinities[i, theirs] + affinities[j, mine] - affinities[i, mine] - affinities[j, theirs]
@@ -80,11 +83,12 @@ def shuffled_given(
 def least_pvalue(codes: np.ndarray, stratum: np.ndarray, *, ordered: bool) -> float:
     """Return the share of all permutations that a statistic cannot tell from the observed one.
 
-    Groups of the same sizes can trade names, and a trend can be reversed.
+    Groups of the same sizes can trade names, and a trend can be reversed. A share that no number of resamples could
+    show may be given as 0.
     """
     counts = pd.DataFrame({"code": codes, "stratum": stratum}).value_counts()
     log_arrangements = gammaln(np.bincount(stratum) + 1).sum() - gammaln(counts.to_numpy() + 1).sum()
-    if log_arrangements > 100 + (0 if ordered else gammaln(codes.max() + 2)):
+    if log_arrangements - np.log(MAX_RESAMPLES) > (np.log(2) if ordered else gammaln(codes.max() + 2)):
         return 0.0
     sizes = counts.unstack(fill_value=0).sort_index().to_numpy()
     if ordered:

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtri
 
-from wherediff.design.covariates import orthonormal
+from wherediff.design.covariates import COLLINEAR, orthonormal
+from wherediff.plumbing.rounding import ROUNDING
 
 #: A first look shares this many terms among about this many sets of covariates, on this many rows.
 _TERMS_TRIED, _SETS_TRIED, _ROWS_TRIED = 1024, 200, 20_000
@@ -38,7 +39,7 @@ def extended(
     from sklearn.tree import DecisionTreeRegressor
 
     responses = np.hstack([outcomes, features, features**2])
-    responses = (responses - responses.mean(axis=0)) / responses.std(axis=0).clip(1e-6)
+    responses = (responses - responses.mean(axis=0)) / responses.std(axis=0).clip(ROUNDING)
     if ranks.shape[1] > 1:
         ranks = np.hstack([ranks, _directions(ranks, responses[:_ROWS_TRIED])])
     # The outcomes choose first, so that no rough feature takes the terms that they need.
@@ -119,7 +120,7 @@ def _terms(ranks: np.ndarray, degrees: np.ndarray, basis: np.ndarray | None = No
         terms *= legvander(column, own.max()).T[own]
     if basis is not None:
         terms -= terms @ basis @ basis.T
-    gram = terms @ terms.T + 1e-11 * len(ranks) * np.eye(len(terms))
+    gram = terms @ terms.T + COLLINEAR * len(ranks) * np.eye(len(terms))
     return (np.linalg.inv(np.linalg.cholesky(gram)) @ terms).T
 
 

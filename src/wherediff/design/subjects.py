@@ -23,6 +23,8 @@ from wherediff.design.sheet import checked_sheet, covariates_of
 from wherediff.design.shuffles import fitted_affinities, least_pvalue, shuffled, shuffled_given
 from wherediff.design.units import evened_sizes
 from wherediff.design.values import Contrast, Design, Method
+from wherediff.design.within import centred_within, means_within, places_within
+from wherediff.plumbing.rounding import ROUNDING
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.table import Table
@@ -30,7 +32,6 @@ from wherediff.table.left_out import LeftOut
 
 #: Rotations assume normality. With fewer degrees of freedom, their p-value would rest on that assumption alone.
 _FEWEST_DEGREES = 4
-_FEW_SETS = 32
 _UNITS_A_SQUARE = 8
 
 
@@ -108,8 +109,7 @@ class SubjectDesign:
     @cached_property
     def counted(self) -> np.ndarray:
         """Which files are tested. A mean of more files varies less, so no group's units keep more than the others'."""
-        place = pd.Series(self.unit).groupby(self.unit).cumcount().to_numpy()
-        return place < self._evened(np.bincount(self.unit))[self.unit]
+        return places_within(self.unit) < self._evened(np.bincount(self.unit))[self.unit]
 
     @property
     def left_out(self) -> list[LeftOut]:
@@ -130,7 +130,10 @@ class SubjectDesign:
 
     @cached_property
     def method(self) -> Method:
-        if self._least_by_permuting > self.settings.alpha and self.degrees_of_freedom >= _FEWEST_DEGREES:
+        if (
+            self._least_by_permuting > self.settings.alpha * (1 + ROUNDING)
+            and self.degrees_of_freedom >= _FEWEST_DEGREES
+        ):
             return "rotations"
         return "conditional permutations" if self._basis.shape[1] else "permutations"
 
@@ -144,13 +147,18 @@ class SubjectDesign:
         contrasts = self.contrasts
         if len(contrasts) > 1:
             return max(1 / contrasts.shape[-1], self._least_by_permuting * self._share_permuted)
-        return float(np.mean(np.abs(contrasts[0, :, 0] @ contrasts[0]) > 1 - 1e-9))
+        return float(np.mean(np.abs(contrasts[0, :, 0] @ contrasts[0]) > 1 - ROUNDING))
+
+    @property
+    def scores(self) -> np.ndarray:
+        """(units, questions)"""
+        return self.outcome.take(self._first).scores.T
 
     @cached_property
     def contrasts(self) -> np.ndarray:
         """(questions, units, resamples) Vectors of length 1 that the sets and the covariates do not explain."""
         count, generator = self.settings.n_resamples + 1, stream(self.settings.seed, "subjects")
-        scores = np.transpose([question.scores[self._codes] for question in self.outcome.questions])
+        scores = self.scores
         if self.outcome.is_pair and not self._basis.size:
             count = count if self.method == "rotations" else self._swaps.count
             copies = self._swaps.labels()[None, :, np.arange(count) % self._swaps.count].astype(float)
@@ -161,16 +169,16 @@ class SubjectDesign:
         if (kept := max(1, round(self._share_permuted * count))) < count:
             copies[..., kept:] = self._rotated(scores, count - kept, generator)
         copies = np.array([self.residuals(each) for each in copies])
-        return copies / np.linalg.norm(copies, axis=1, keepdims=True).clip(1e-9)
+        return copies / np.linalg.norm(copies, axis=1, keepdims=True).clip(ROUNDING)
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         """Take the sets' means and the covariates out of (units, m) values."""
-        values, basis = self._within_sets(values), self._basis.astype(values.dtype)
-        return values - basis @ (basis.T @ values) if basis.size else values
+        values, basis = centred_within(values, self.sets), self._basis.astype(values.dtype)
+        return values - basis @ (basis.T @ values)
 
     def unit_means(self, values: np.ndarray) -> np.ndarray:
         """Average (files, m) values over each unit's files that are `counted`."""
-        return values if len(self._first) == len(values) else _averages(self.unit[self.counted]) @ values[self.counted]
+        return means_within(values, self.unit, self.counted)
 
     def quotas(self, sizes: np.ndarray) -> np.ndarray:
         """Return how many of each file's rows may count in a test, so that no group has the larger units."""
@@ -185,13 +193,13 @@ class SubjectDesign:
         """Model the outcome on the covariates, and on their squares if there are units enough."""
         terms = self._basis
         if self.degrees_of_freedom >= _UNITS_A_SQUARE * terms.shape[1]:
-            terms = orthonormal(np.hstack([terms, self._within_sets(terms**2)]))
-        return fitted_affinities(terms, self._within_sets(scores), self.sets)
+            terms = orthonormal(np.hstack([terms, centred_within(terms**2, self.sets)]))
+        return fitted_affinities(terms, centred_within(scores, self.sets), self.sets)
 
     def _rotated(self, scores: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
         """Return (questions, units, count): all the questions' residuals, turned together in the residual space."""
         _, spreads, axes = np.linalg.svd(self.residuals(scores), full_matrices=False)
-        rank = int(np.sum(spreads > 1e-9 * spreads[0]))
+        rank = int(np.sum(spreads > ROUNDING * spreads[0]))
         noise = self.residuals(generator.normal(size=(len(scores), count * rank))).reshape(-1, count, rank)
         left, _, right = np.linalg.svd(noise.swapaxes(0, 1), full_matrices=False)
         return (left @ right @ (spreads[:rank, None] * axes[:rank])).T
@@ -225,11 +233,7 @@ class SubjectDesign:
     @cached_property
     def _basis(self) -> np.ndarray:
         """(units, terms) What the covariates explain beyond the sets. One that is constant within each adds nothing."""
-        terms = self._within_sets(
-            self.unit_means(np.hstack([np.empty((len(self.unit), 0)), *linear_terms(self._nuisance)]))
-        )
-        terms = terms[:, np.linalg.norm(terms, axis=0) > 1e-6]
-        return orthonormal(terms) if terms.size else terms
+        return orthonormal(centred_within(self.unit_means(linear_terms(self._nuisance)), self.sets))
 
     @cached_property
     def _swaps(self) -> Permutations:
@@ -238,24 +242,14 @@ class SubjectDesign:
     @cached_property
     def _least_by_permuting(self) -> float:
         mixed = ~self.uncompared[self._first]
-        return round(least_pvalue(self._codes[mixed], self.sets[mixed], ordered=self.trend), 15)
-
-    @cached_property
-    def _set_averages(self) -> Any:
-        # The scan uses this thousands of times, and a sparse product has a fixed cost that a few sets do not repay.
-        return _averages(self.sets).toarray() if self.sets.max() < _FEW_SETS else _averages(self.sets)
-
-    def _within_sets(self, values: np.ndarray) -> np.ndarray:
-        values = values - values[0]  # so that equal values give exactly 0
-        return values - (self._set_averages.astype(values.dtype) @ values)[self.sets]
+        return least_pvalue(self._codes[mixed], self.sets[mixed], ordered=self.trend)
 
     def _refuse_confounded(self) -> None:
         if self.uncompared.all():
             raise confounded(["strata"])
         # Among a few subjects, a number can separate the groups and still leave a slope to estimate within them.
         refuse_confounded(self._nuisance.select_dtypes("category"), self.outcome)
-        scores = np.transpose([question.scores[self._codes] for question in self.outcome.questions])
-        if np.linalg.norm(self.residuals(scores)) < 1e-6 or (self._basis.size and self.degrees_of_freedom < 2):
+        if np.linalg.norm(self.residuals(self.scores)) < ROUNDING or (self._basis.size and self.degrees_of_freedom < 2):
             refuse_confounded(self._nuisance, self.outcome)
             raise confounded(list(self._nuisance))
 
@@ -264,9 +258,10 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
     """Return the design of the rows that were drawn from a cohort's files."""
     assert table.subject is not None and table.subject_sizes is not None
     quotas = subjects.quotas(table.subject_sizes)
-    place = np.arange(len(table.subject)) - np.searchsorted(table.subject, table.subject)
     # A few large subjects must not set the scale and the references.
-    rows = np.flatnonzero(place < (np.minimum(quotas, int(np.median(quotas))) * subjects.counted)[table.subject])
+    rows = np.flatnonzero(
+        places_within(table.subject) < (np.minimum(quotas, int(np.median(quotas))) * subjects.counted)[table.subject]
+    )
     rows = rows[stream(settings.seed, "pool").permutation(len(rows))]
     file = table.subject[rows]
     unit, degrees, smallest = subjects.unit[file], subjects.degrees_of_freedom, subjects.smallest_pvalue
@@ -283,10 +278,3 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
     # The rows' own test only describes, so it needs few more resamples than can reach alpha.
     few = replace(settings, n_resamples=min(settings.n_resamples, int(np.clip(2 / settings.alpha, 99, 999))))
     return replace(design, of_rows=lambda: permuted_design(outcome, rows, rows[:0], None, None, few))
-
-
-def _averages(code: np.ndarray) -> Any:
-    """Return the sparse (codes, n) matrix that takes the mean of each code's rows."""
-    from scipy.sparse import csr_array
-
-    return csr_array((1 / np.bincount(code)[code], (code, np.arange(len(code)))))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wherediff.design.within import places_within
 from wherediff.plumbing.checks import InputError
 
 _CROWD = 10
@@ -21,8 +22,7 @@ class Units:
     matched: np.ndarray  # whether the unit's block has another
 
     @classmethod
-    def of(cls, group: np.ndarray, block: np.ndarray, stratum: np.ndarray | None) -> Units:
-        stratum = np.zeros(len(block), np.int64) if stratum is None else stratum
+    def of(cls, group: np.ndarray, block: np.ndarray, stratum: np.ndarray) -> Units:
         _, first, unit = np.unique((int(group.max()) + 1) * block + group, return_index=True, return_inverse=True)
         if not nested(block, stratum):
             raise InputError("a block has rows in two strata; each block must lie within one stratum")
@@ -35,19 +35,13 @@ class Units:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.of_row)
 
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        """Return (units, count) values less their mean over the rows of their stratum."""
-        shares = self.sizes / np.bincount(self.stratum, self.sizes)[self.stratum]
-        means = np.zeros((self.stratum.max() + 1, values.shape[1]), values.dtype)
-        np.add.at(means, self.stratum, shares.astype(values.dtype)[:, None] * values)
-        return values - means[self.stratum]
+    def evened(self, sizes: np.ndarray, *, by_halves: bool) -> np.ndarray:
+        """Return the `evened_sizes` among the groups or, of a trend, between its halves."""
+        return evened_sizes(sizes, self.group > np.median(self.group) if by_halves else self.group, self.stratum)
 
-    def evened_rows(self, side: np.ndarray | None = None) -> np.ndarray:
-        """Return which rows to test: each unit's first ones, up to its `evened_sizes` among the groups or `side`s."""
-        order = np.argsort(self.of_row, kind="stable")
-        place = np.empty(len(order), np.int64)
-        place[order] = np.arange(len(order)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
-        return place < evened_sizes(self.sizes, self.group if side is None else side, self.stratum)[self.of_row]
+    def evened_rows(self, *, by_halves: bool) -> np.ndarray:
+        """Return which rows to test: each unit's first ones, up to its evened size."""
+        return places_within(self.of_row) < self.evened(self.sizes, by_halves=by_halves)[self.of_row]
 
 
 def crowding(block: np.ndarray, group: np.ndarray, names: Sequence[str]) -> str:
@@ -62,6 +56,10 @@ def crowding(block: np.ndarray, group: np.ndarray, names: Sequence[str]) -> str:
     if shares[top] < max(0.25, 4 * usual):
         return ""
     return f"{_CROWD} blocks hold {shares[top]:.0%} of the rows of {names[top]}, far more than elsewhere"
+
+
+def strata_or_one(strata: np.ndarray | None, n: int) -> np.ndarray:
+    return np.zeros(n, np.int64) if strata is None else strata
 
 
 def nested(inner: np.ndarray, outer: np.ndarray) -> bool:
@@ -92,22 +90,19 @@ def evened_sizes(sizes: np.ndarray, group: np.ndarray, stratum: np.ndarray) -> n
 
 
 def counterweighted(
-    in_y: np.ndarray, block: np.ndarray, stratum: np.ndarray | None, generator: np.random.Generator
+    group: np.ndarray, block: np.ndarray, stratum: np.ndarray, *, generator: np.random.Generator
 ) -> np.ndarray:
     """Return which rows to keep so that blocks which only one sample has can be permuted with some of the other's.
 
     Where one sample has few such blocks, some pairs give up their other side and so become blocks of that kind.
     """
-    units, keep = Units.of(in_y, block, stratum), np.ones(len(block), bool)
-    if units.matched.all() or not units.matched.any():
-        return keep
-    stratum = np.zeros(len(block), np.int64) if stratum is None else stratum
+    units, keep = Units.of(group, block, stratum), np.ones(len(block), bool)
     matched = units.matched[units.of_row]
     for code in np.intersect1d(stratum[matched], stratum[~matched]):
         here = stratum == code
-        alone = np.array([len(np.unique(block[here & ~matched & side])) for side in (~in_y, in_y)])
+        alone = np.array([len(np.unique(block[here & ~matched & (group == side)])) for side in (0, 1)])
         if 2 * alone.min() < alone.max():
             pairs = generator.permutation(np.unique(block[here & matched]))
             broken = np.isin(block, pairs[: min(np.ptp(alone), len(pairs) // 2)])
-            keep &= ~(broken & (in_y == alone.argmax()))
+            keep &= ~(broken & (group == alone.argmax()))
     return keep

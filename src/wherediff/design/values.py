@@ -8,6 +8,7 @@ import numpy as np
 
 from wherediff.design.matrix import Resamples
 from wherediff.design.outcome import Outcome
+from wherediff.plumbing.rounding import ROUNDING, TINY
 
 if TYPE_CHECKING:
     from wherediff.design.subjects import SubjectDesign
@@ -17,7 +18,7 @@ type Method = Literal["permutations", "sign flips", "conditional permutations", 
 
 #: The scan holds a total for each tile under each resample.
 _MAX_TOTALS = 1 << 27
-_MAX_TILES = 1 << 17
+_FEWEST_TILES, _MAX_TILES = 1000, 1 << 17
 #: A neighbourhood needs some rows of every subject, so finer tiles would add nothing.
 _MAX_SUBJECT_TILES = 1 << 14
 _ROWS_A_TILE = 8
@@ -46,8 +47,8 @@ class Contrast:
     def of(cls, name: str, residuals: np.ndarray, resamples: Resamples) -> Contrast:
         """Scale the two sides of a centred outcome so that each row of two plain groups would weigh 1."""
         in_y, size = residuals > 0, np.abs(residuals)
-        counted = np.bincount(in_y, size > 1e-9 * size.max(), 2)
-        return cls(name, in_y, size * (counted / np.bincount(in_y, size, 2).clip(1e-300))[in_y.astype(int)], resamples)
+        counted = np.bincount(in_y, size > ROUNDING * size.max(), 2)
+        return cls(name, in_y, size * (counted / np.bincount(in_y, size, 2).clip(TINY))[in_y.astype(int)], resamples)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class Design:
     def most_tiles(self) -> int:
         """The finest partition of the rows that is worth testing."""
         if self.subjects:
-            most = int(np.clip(len(self.rows) // _ROWS_A_TILE, 1000, _MAX_SUBJECT_TILES))
+            most = int(np.clip(len(self.rows) // _ROWS_A_TILE, _FEWEST_TILES, _MAX_SUBJECT_TILES))
         else:
             most = min(_MAX_TILES, _MAX_TOTALS // self.contrasts[0].resamples.count)
-        return max(min(most, 1000), most // len(self.contrasts))
+        return max(min(most, _FEWEST_TILES), most // len(self.contrasts))

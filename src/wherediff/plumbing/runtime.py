@@ -185,6 +185,11 @@ def pieces(stop: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
+def batches(count: int, width: int) -> list[slice]:
+    """Cut `count` rows of `width` values each into pieces of about a million values, which bounds the memory."""
+    return pieces(count, max(1, (1 << 20) // width))
+
+
 def collect_rarely() -> None:
     """For a short process of our own, which would spend much of its time searching its libraries for garbage."""
     gc.freeze()

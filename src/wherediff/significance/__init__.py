@@ -1,7 +1,7 @@
 """The Test step: the p-value, and the significant neighbourhoods."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 import numpy as np
@@ -45,18 +45,19 @@ class Test:
         For each of the leading contrasts, the statistics that are in all the features at once. A cohort has none.
     weights
         The say that each family of statistics has, if not 1.
+    of_subjects
+        In a cohort, the statistics of its subjects' summaries, which come from all their rows.
     """
 
     scans: tuple[Scan, ...]
     moments: Callable[[int], Moments]
     kernels: list[Families]
     weights: dict[str, float]
+    of_subjects: Families = field(default_factory=dict)
 
     @cached_property
     def statistics(self) -> np.ndarray:
         """The pooled statistic under each resample, the observed one first."""
-        if not self.kernels:
-            return self.scans[0].statistics
         members = [(family, values) for family, group in self._families.items() for values in group.values()]
         shares = [self.weights.get(family, 1) / len(self._families[family]) for family, _ in members]
         return pooled([values for _, values in members], shares)
@@ -79,7 +80,8 @@ class Test:
     def _families(self) -> Families:
         return {
             "local": {"best neighbourhood": self.scans[0].statistics},
-            **summed([scan_families(scan) for scan in self.scans]),
+            **self.of_subjects,
+            **summed([scan_families(scan) for scan in self.scans if self.kernels]),
             **summed([each | moment_families(self.moments(number)) for number, each in enumerate(self.kernels)]),
         }
 
@@ -87,7 +89,7 @@ class Test:
 def run_test(space: Space, design: Design, settings: Settings) -> Test:
     """Compute every statistic under every resample, and pool them.
 
-    For a cohort this is the scan alone. Its other statistics need every subject's rows: see `cohort.conclusion`.
+    For a cohort this is the scan alone. Its other statistics need every subject's rows: see `cohort.summaries`.
     """
     resamples = [contrast.resamples for contrast in design.contrasts]
     progress.info("Counting rows under %d resamples", resamples[0].count - 1)
