@@ -82,15 +82,20 @@ def as_sample_names(names: Sequence[str]) -> list[str]:
     return [str(name) for name in names]
 
 
-def group_codes(values: Any, n: int, name: str) -> np.ndarray:
-    """Number the distinct values of `blocks` or `strata` from 0. A tuple may hold x's values and then y's."""
+def as_column(values: Any, n: int, name: str) -> Any:
+    """Return an option's value for each of n rows as a Series. A tuple may hold x's values and then y's."""
     import pandas as pd
 
     if isinstance(values, tuple) and len(values) == 2 and np.ndim(values[0]) == np.ndim(values[1]) == 1:
         values = pd.concat(map(pd.Series, values))
     if (shape := np.shape(np.asarray(values, dtype=object) if isinstance(values, list) else values)) != (n,):
-        raise InputError(f"{name} needs one value for each of the {n} rows of x and y, not shape {shape}")
-    codes = pd.factorize(pd.Series(values))[0]
+        raise InputError(f"{name} needs one value for each of the {n} rows, not shape {shape}")
+    return pd.Series(values).reset_index(drop=True).rename(name)
+
+
+def group_codes(values: Any, n: int, name: str) -> np.ndarray:
+    """Number the distinct values of `blocks` or `strata` from 0."""
+    codes = as_column(values, n, name).factorize()[0]
     if codes.min() < 0:
         raise InputError(f"{name} has a missing value, the first at position {codes.argmin()}")
     return codes.astype(np.int64)

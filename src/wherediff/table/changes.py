@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,16 @@ import pandas as pd
 
 from wherediff.plumbing.rounding import past_rounding
 from wherediff.readers.table import listed
-from wherediff.table.bookkeeping import respelt
+from wherediff.table.bookkeeping import RARE, Files, Parts, bookkeeping, parts_of, respelt
+from wherediff.table.frames import spelt
 from wherediff.table.structure import connected
 
-#: The chance that any column of samples that are alike is called changed. Short of this, it is compared as usual.
+#: If the samples are alike, some column is called changed with at most this chance. A doubtful one is compared.
 NEGLIGIBLE = 1e-5
-#: A number that rows are compared by is cut into this many groups, to see which columns change with it.
+#: In a trend, the outcome is cut into this many groups, to see which columns change with it.
 _TREND_GROUPS = 10
+#: A value that no more rows of a group hold is no pile, however small the group.
+_FEWEST_COLLAPSED = 10
 #: The `column` of a change to whole rows.
 ALL_COLUMNS = "(all columns)"
 
@@ -79,28 +83,26 @@ class Groups:
         return pd.factorize(self.blocks.astype(np.int64) * len(self.names) + self.of_row)[0]
 
     def named(self, chosen: np.ndarray) -> str:
-        names = [name for name, wanted in zip(self.names, chosen, strict=True) if wanted]
-        return " and ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} others"
-
-    def units(self, rows: np.ndarray) -> int:
-        return int(rows.sum()) if self.blocks is None else len(pd.unique(self.unit[rows]))
+        first, *others = compress(self.names, chosen)
+        return f"{first} and {len(others)} others" if len(others) > 1 else " and ".join([first, *others])
 
     def log_choices(self, chosen: np.ndarray) -> float:
         """Return the Bonferroni term for having picked this set of groups."""
-        count = len(self.names)
-        return float(_log_ways(count, chosen.sum()) + np.log(count - 1))
+        return float(_log_ways(len(chosen), chosen.sum()) + np.log(len(chosen) - 1))
 
     def log_chance_within(self, marked: np.ndarray, chosen: np.ndarray) -> float:
         """Return the log chance that the units with a marked row all fall in the chosen groups."""
-        inside, count = chosen[self.of_row], self.units(marked)
-        chance = _log_ways(self.units(inside), count) - _log_ways(self.unit.max() + 1, count)
-        return max(self.log_choices(chosen) + chance, self.log_chance_of_split(np.ones(len(marked), bool), chosen))
+        every = np.ones_like(marked)
+        count, inside, total = (len(pd.unique(self.unit[rows])) for rows in (marked, chosen[self.of_row], every))
+        chance = _log_ways(inside, count) - _log_ways(total, count)
+        # With pairs or strata there are fewer permutations, and no pattern is rarer than one of them.
+        return max(self.log_choices(chosen) + chance, self.log_chance_of_split(every, chosen))
 
     def log_chance_of_split(self, rows: np.ndarray, chosen: np.ndarray) -> float:
         """Return the log chance of one given split of these rows' units between the chosen groups and the rest."""
         first = np.flatnonzero(rows)[np.unique(self.unit[rows], return_index=True)[1]]
         sets = np.zeros(len(first), np.int64) if self.strata is None else self.strata[first]
-        if self.blocks is not None:  # a block that is in several groups stays among them
+        if self.blocks is not None:  # a block that is in several groups is a stratum of its own
             blocks = self.blocks[first]
             sets = np.where(np.bincount(blocks)[blocks] > 1, sets.max() + 1 + blocks, sets)
         ways = _log_ways(np.bincount(sets), np.bincount(sets, chosen[self.of_row[first]])).sum()
@@ -113,7 +115,8 @@ class Groups:
         sizes = np.bincount(connected(self.unit[filled], codes[filled])[first])
         n, m = len(first), int(chosen[self.of_row[filled]][first].sum())
         log_p, log_q = np.log([m / n, 1 - m / n])
-        # Units that share a level must fall on one side. Assign each by a coin, and condition on the sides' sizes.
+        # Units that are linked by shared levels must fall on one side. Toss a coin for each unit, and divide by the
+        # chance that the coins give the sides their true sizes.
         chance = np.logaddexp(sizes * log_p, sizes * log_q).sum() - (_log_ways(n, m) + m * log_p + (n - m) * log_q)
         return max(self.log_choices(chosen) + chance, self.log_chance_of_split(filled, chosen))
 
@@ -121,9 +124,7 @@ class Groups:
 def emptied(column: pd.Series, groups: Groups, chance: float) -> Change | None:
     """Find a column that some groups have no value of."""
     filled = column.notna().to_numpy()
-    if filled.all():
-        return None
-    holding = np.bincount(groups.of_row, filled) > 0
+    holding = np.bincount(groups.of_row[filled], minlength=len(groups.names)) > 0
     if holding.all() or groups.log_chance_within(filled, holding) > np.log(chance):
         return None
     kind = "emptied" if holding[0] else "filled"
@@ -132,70 +133,77 @@ def emptied(column: pd.Series, groups: Groups, chance: float) -> Change | None:
 
 def separated(column: pd.Series, groups: Groups, chance: float) -> Change | None:
     """Find a column whose values alone tell some groups from the others."""
-    text, filled = column.dtype == "category", column.notna().to_numpy()
-    values = column.cat.codes.to_numpy() if text else column.to_numpy()
-    parts = [values[rows[filled[rows]]] for rows in groups.rows]
-    if not all(map(len, parts)):
+    text, parts = column.dtype == "category", parts_of(column, groups.rows)
+    if not all(map(len, parts)) or not (split := _split(_sharing_a_level(parts) if text else _overlapping(parts))):
         return None
-    overlap = _sharing_a_level(parts) if text else _overlapping(parts)
-    split = _split(overlap)
-    if split is None:
-        return None
-    chosen, others = split
-    rows = filled & (chosen | others)[groups.of_row]
+    in_first, in_second = rows = [column.notna().to_numpy() & side[groups.of_row] for side in split]
     if text:
-        log_chance = groups.log_chance_unshared(np.where(rows, values, -1), chosen)
+        log_chance = groups.log_chance_unshared(np.where(in_first | in_second, column.cat.codes, -1), split[0])
     else:
-        log_chance = groups.log_chance_of_split(rows, chosen)
+        log_chance = groups.log_chance_of_split(in_first | in_second, split[0])
     if log_chance > np.log(chance):
         return None
-    first, second = (column[filled & side[groups.of_row]] for side in split)
+    name, first, second = str(column.name), column[in_first], column[in_second]
     here, there = map(groups.named, split)
     if first.nunique() == second.nunique() == 1:
-        detail = f"always {_shown(first.iloc[0])} in {here} and {_shown(second.iloc[0])} in {there}"
-        return Change(str(column.name), "constant", detail)
+        return Change(
+            name, "constant", f"always {_shown(first.iloc[0])} in {here} and {_shown(second.iloc[0])} in {there}"
+        )
     if not text:
-        return Change(str(column.name), "apart", f"{_range(first)} in {here}, but {_range(second)} in {there}")
-    if example := respelt(column, first.cat.codes.to_numpy(), second.cat.codes.to_numpy()):
-        return Change(str(column.name), "recoded", f"respelt: {example[0]!r} in {here} is {example[1]!r} in {there}")
+        return Change(name, "apart", f"{_range(first)} in {here}, but {_range(second)} in {there}")
+    if example := respelt(column, parts_of(column, map(np.flatnonzero, rows))):
+        return Change(name, "recoded", f"respelt: {example[0]!r} in {here} is {example[1]!r} in {there}")
     old, new = (listed(side.unique().sort_values(), 3) for side in (first, second))
-    return Change(str(column.name), "recoded", f"without a shared value: {old} in {here}, but {new} in {there}")
+    return Change(name, "recoded", f"without a shared value: {old} in {here}, but {new} in {there}")
 
 
-def collapsed(column: pd.Series, groups: Groups) -> tuple[np.ndarray, str]:
-    """Return the groups whose rows mostly hold one value or gap that is rare in the other groups, and that value."""
+def collapsed(column: pd.Series, groups: Groups) -> Change | None:
+    """Find a column that labels the rows of some groups, and is mostly one value or empty in the others."""
+    # Counting a column's values is slow, so first see whether it labels the rows of the first or the last group.
+    if not any(bookkeeping(column, Files([groups.rows[end]])) for end in (0, -1)):
+        return None
     codes, values = pd.factorize(column, use_na_sentinel=False)
     commonest = np.bincount(codes).argmax()
-    holds, sizes = codes == commonest, np.bincount(groups.of_row)
-    counts = np.bincount(groups.of_row, holds)
-    chosen = (2 * counts >= sizes) & (counts > 10)
-    if chosen.all() or counts[~chosen].sum() > 0.1 * sizes[~chosen].sum():
-        chosen[:] = False
-    return chosen, "empty" if pd.isna(values[commonest]) else _shown(values[commonest])
+    counts, sizes = np.bincount(groups.of_row, codes == commonest), np.bincount(groups.of_row)
+    lost = (2 * counts >= sizes) & (counts > _FEWEST_COLLAPSED)
+    if not lost.any() or counts[~lost].sum() >= RARE * sizes[~lost].sum():
+        return None
+    intact = list(compress(groups.rows, ~lost))
+    if len(lost) > 2 and 2 * sum(column.take(rows).nunique() > 1 for rows in intact) < len(intact):
+        return None  # most groups have one value each, as the date has when days are compared
+    if not (reason := bookkeeping(column, Files(intact))):
+        return None
+    detail = f"{reason.partition(':')[0]} in {groups.named(~lost)}, but mostly {_shown(values[commonest])}"
+    return Change(str(column.name), "collapsed", f"{detail} in {groups.named(lost)}")
 
 
 def _split(overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return two sets of groups that do not overlap. They hold all the groups, unless few pairs overlap anyway."""
+    """Return two sets of groups that share no value, given which pairs of groups do.
+
+    They hold all the groups if that is possible. If not, and few pairs overlap, they are the first group and those that
+    it does not overlap. The month is such a column when weeks are compared: only neighbouring weeks share one.
+    """
     linked = overlap[0]
     while not np.array_equal(linked, wider := overlap[linked].any(axis=0)):
         linked = wider
     if not linked.all():
         return linked, ~linked
     count = len(overlap)
-    # Such as the month when weeks are compared: only neighbouring groups share a value.
-    few = overlap.sum() - count <= count * (count - 1) / 4 or (count > 3 and not np.triu(overlap, 2).any())
-    if few and not overlap[0].all():
+    only_neighbours = count > 3 and not np.triu(overlap, 2).any()
+    if (only_neighbours or overlap.sum() - count <= count * (count - 1) / 4) and not overlap[0].all():
         return np.arange(count) == 0, ~overlap[0]
     return None
 
 
-def _overlapping(parts: Sequence[np.ndarray]) -> np.ndarray:
-    low, high = np.array([part.min() for part in parts]), np.array([part.max() for part in parts])
-    reaches = low[:, None] <= (high if high.dtype.kind == "M" else past_rounding(high))
+def _overlapping(parts: Parts) -> np.ndarray:
+    """Return which pairs of groups have ranges that overlap."""
+    low, high = np.array([(part.min(), part.max()) for part in parts], float).T
+    reaches = low[:, None] <= past_rounding(high)
     return reaches & reaches.T
 
 
-def _sharing_a_level(parts: Sequence[np.ndarray]) -> np.ndarray:
+def _sharing_a_level(parts: Parts) -> np.ndarray:
+    """Return which pairs of groups have a level in common."""
     from scipy.sparse import csr_array
 
     levels = [pd.unique(part) for part in parts]
@@ -211,11 +219,11 @@ def _log_ways(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    return f"{value:.12g}" if isinstance(value, float) else repr(str(value)[:80])
+    if pd.isna(value):
+        return "empty"
+    return f"{value:.12g}" if isinstance(value, float) else repr(value[:80]) if isinstance(value, str) else spelt(value)
 
 
 def _range(values: pd.Series) -> str:
-    low, high = (_shown(float(f"{end:.8g}") if isinstance(end, float) else end) for end in (values.min(), values.max()))
+    low, high = _shown(values.min()), _shown(values.max())
     return f"always {low}" if low == high else f"from {low} to {high}"

@@ -10,6 +10,7 @@ import pandas as pd
 from wherediff import readers
 from wherediff.plumbing.checks import MAX_VALUES, InputError
 from wherediff.readers.spellings import alike, as_truths, holds_containers, retyped
+from wherediff.table.spacing import spaced
 from wherediff.table.times import look_like_dates, with_times
 
 MAX_ROWS = 20_000_000
@@ -132,17 +133,16 @@ def kind_of(column: pd.Series) -> str | None:
     """Say what a user's column holds, from some of its values, or None if they do not tell."""
     if column.dtype.kind in "iufm":
         return "numbers" if column.notna().any() else None
-    spaced = column.dropna()
-    spaced = spaced.iloc[:: len(spaced) // 1000 + 1].reset_index(drop=True)
-    if spaced.empty:
+    some = spaced(column.dropna()).reset_index(drop=True)
+    if some.empty:
         return None
-    if holds_containers(spaced):
-        return f"lists of {np.size(np.array(spaced[0], object))}"
-    text = categorical(spaced)
-    if look_like_dates(text.cat.categories) or isinstance(spaced.dtype, pd.PeriodDtype):
+    if holds_containers(some):
+        return f"lists of {np.size(np.array(some[0], object))}"
+    text = categorical(some)
+    if look_like_dates(text.cat.categories) or isinstance(some.dtype, pd.PeriodDtype):
         return "dates"
     share = pd.to_numeric(text.astype(object), errors="coerce").notna().mean()
-    if share == 1 or (share < 0.5 and retyped(spaced).dtype.kind == "f"):
+    if share == 1 or (share < 0.5 and retyped(some).dtype.kind == "f"):
         return "numbers"
     return "text" if share < 0.5 else None  # numerals with some words go with either
 
@@ -165,8 +165,11 @@ def categorical(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], levels), name=column.name)
 
 
-def numerals(text: pd.Series) -> pd.Series:
-    """Return a categorical as numbers if all its levels are such, and otherwise as it is."""
+def as_labels(column: pd.Series) -> pd.Series:
+    """Normalise a column that only labels rows, and so may hold anything. Text that is all numerals becomes numbers."""
+    if column.dtype.kind in "iufM":
+        return typed(column)
+    text = categorical(column if column.dtype in ("str", "category") else column.map(spelt, "ignore"))
     numbers = pd.to_numeric(text.cat.categories, errors="coerce")
     return text if numbers.hasnans else pd.Series(np.append(numbers, np.nan)[text.cat.codes], name=text.name)
 

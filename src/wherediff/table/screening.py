@@ -11,14 +11,15 @@ from wherediff.plumbing.rounding import past_rounding
 from wherediff.table.bookkeeping import (
     CALENDAR,
     CLOCK,
+    LABELS,
     TIMESTAMP,
     Files,
     bookkeeping,
-    holds_times,
-    joint_clocks,
+    clocks_from_zero,
+    times_in,
 )
 from wherediff.table.changes import NEGLIGIBLE, Change, Groups, collapsed, emptied, separated
-from wherediff.table.frames import NO_COLUMN, categorical, numerals, spelt, typed
+from wherediff.table.frames import NO_COLUMN, as_labels, categorical
 from wherediff.table.left_out import LeftOut
 from wherediff.table.times import as_times, seconds, with_times
 
@@ -45,19 +46,16 @@ class Screening:
         chance = NEGLIGIBLE / max(1, table.shape[1])
         ordered, files = written or (table, Files(groups.rows))
         parts = {part for names in embeddings.values() for part in names}
-        clocks = joint_clocks(ordered, files)
+        clocks = clocks_from_zero(ordered, files)
         for name, names in embeddings.items():
             if name not in trusted and (change := emptied(table[names[0]].rename(name), groups, chance)):
                 self.changes.append(change)
-        for name in table.columns:
-            if name in parts or name in self.reasons or any(name == change.column for change in self.changes):
-                continue
-            column = table[name]
+        for name, column in table.drop(columns=[*parts, *self._set_aside], errors="ignore").items():
             if reason := _says_nothing(column):
                 self.reasons[name] = reason
             elif name in trusted:
                 continue
-            elif change := emptied(column, groups, chance) or (None if written else _collapse(column, groups)):
+            elif change := emptied(column, groups, chance) or (None if written else collapsed(column, groups)):
                 self.changes.append(change)
             elif reason := CLOCK if name in clocks else bookkeeping(ordered[name], files):
                 self.reasons[name] = reason
@@ -70,7 +68,7 @@ class Screening:
         rows = table.drop(columns=[*changed, *(name for name in self.reasons if name in table)])
         if rows.shape[1]:
             return rows
-        if changed:  # no other column is left whose differences they could hide
+        if changed:  # with no other column left, they can hide nothing, and so are compared
             return table[changed]
         # If every column is constant, keep one, so that the result can say that the samples are alike.
         if constant := [name for name, reason in self.reasons.items() if reason == "constant"]:
@@ -87,24 +85,27 @@ class Screening:
 
         They are the bookkeeping, the changed columns, and those that the user set `aside`.
         """
-        columns = [table[name] for name in [*self.reasons, *(each.column for each in self.changes)] if name in table]
         keys, times = {}, {}
-        for column in columns + [_as_labels(column) for _, column in aside.items()]:
-            if (reason := self.reasons.get(str(column.name))) in ("constant", CALENDAR) or column.isna().all():
-                continue
-            dated = reason == TIMESTAMP or column.dtype != np.float64 or holds_times(column)
-            if dated and (moments := as_times(column)) is not None:
-                times[column.name] = seconds(moments)
+        for name, column in pd.concat(
+            [table.filter(self._set_aside), *(as_labels(aside[name]) for name in aside)], axis=1
+        ).items():
+            reason = self.reasons.get(name)
+            if (moments := as_times(column) if reason == TIMESTAMP else times_in(column)) is not None:
+                times[name] = seconds(moments)
             elif reason == CLOCK:
-                times[column.name] = column.to_numpy()
-            else:
-                keys[column.name] = column
+                times[name] = column
+            elif reason not in ("empty", "constant", CALENDAR):
+                keys[name] = column
         return pd.DataFrame(keys, table.index), pd.DataFrame(times, table.index)
 
     @property
     def bookkeeping(self) -> list[str]:
         """The columns that were left out because they label rows."""
-        return [name for name, reason in self.reasons.items() if reason.startswith("a") and reason != CALENDAR]
+        return [name for name, reason in self.reasons.items() if reason in LABELS]
+
+    @property
+    def _set_aside(self) -> list[str]:
+        return [*self.reasons, *(change.column for change in self.changes)]
 
     def left_out(self, n_rows: int) -> list[LeftOut]:
         return [LeftOut("column", name, "both", n_rows, reason) for name, reason in self.reasons.items()]
@@ -118,35 +119,9 @@ def with_dates(rows: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
     return with_times(rows, rows.select_dtypes("category").columns.intersection(named))
 
 
-def _as_labels(column: pd.Series) -> pd.Series:
-    """Normalise a column that is not compared, and so must not cause a refusal."""
-    if column.dtype.kind in "iufM":
-        return typed(column)
-    return numerals(categorical(column if column.dtype in ("str", "category") else column.map(spelt, "ignore")))
-
-
 def _says_nothing(column: pd.Series) -> str | None:
-    filled = column.notna().to_numpy()
-    if not filled.all():
-        return None if filled.any() else "empty"
-    if column.dtype != np.float64:
-        return "constant" if (column == column.iloc[0]).all() else None
-    values = column.to_numpy()
-    return "constant" if values.max() <= past_rounding(float(values.min())) else None
-
-
-def _collapse(column: pd.Series, groups: Groups) -> Change | None:
-    """Find a column that labels the rows of some groups, and is mostly one value in the others."""
-    # Counting a column's values is slow, so first see whether it labels the rows of the first or the last group.
-    ends = (groups.rows[0], groups.rows[-1])
-    if not any(bookkeeping(column, Files([rows])) for rows in ends):
-        return None
-    chosen, value = collapsed(column, groups)
-    others = [rows for rows, lost in zip(groups.rows, chosen, strict=True) if not lost]
-    if not chosen.any() or not (reason := bookkeeping(column, Files(others))):
-        return None
-    if len(groups.rows) > 2 and sum(column.take(rows).nunique() > 1 for rows in others) < len(others) / 2:
-        return None  # such as the date, among days
-    role = reason.partition(":")[0]
-    detail = f"{role} in {groups.named(~chosen)}, but mostly {value} in {groups.named(chosen)}"
-    return Change(str(column.name), "collapsed", detail)
+    """A constant with gaps is compared, since the gaps may differ."""
+    if column.hasnans:
+        return None if column.count() else "empty"
+    values = column.to_numpy() if column.dtype == np.float64 else pd.factorize(column)[0]
+    return "constant" if values.max() <= past_rounding(values.min()) else None

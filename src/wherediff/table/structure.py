@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wherediff.plumbing.checks import InputError
+from wherediff.plumbing.checks import InputError, as_column
 from wherediff.readers.table import listed
-from wherediff.table.bookkeeping import holds_times
-from wherediff.table.frames import categorical, numerals, typed
+from wherediff.table.bookkeeping import times_in
+from wherediff.table.frames import as_labels, categorical, typed
 from wherediff.table.left_out import Selection
 from wherediff.table.roles import Roles
-from wherediff.table.times import as_times, seconds
+from wherediff.table.times import seconds
 
 #: Blocks that were merged from several columns must number this many, or their permutations could show little.
 _FEWEST_MERGED_BLOCKS = 8
@@ -30,13 +30,7 @@ class Structure:
 
 def values_of(stack: pd.DataFrame, given: Any, option: str) -> pd.Series:
     """Return the column that an option names, or the values that it gives."""
-    if isinstance(given, str):
-        return stack[given]
-    if isinstance(given, tuple) and len(given) == 2 and np.ndim(given[0]) == np.ndim(given[1]) == 1:
-        given = pd.concat(map(pd.Series, given))
-    if (shape := np.shape(np.asarray(given, dtype=object) if isinstance(given, list) else given)) != (len(stack),):
-        raise InputError(f"{option} needs a column's name, or one value for each of the {len(stack)} rows, not {shape}")
-    return pd.Series(given).reset_index(drop=True).rename(option)
+    return stack[given] if isinstance(given, str) else as_column(given, len(stack), option)
 
 
 def structure_of(stack: pd.DataFrame, outcome: pd.Series, roles: Roles, selection: Selection) -> Structure:
@@ -52,7 +46,7 @@ def structure_of(stack: pd.DataFrame, outcome: pd.Series, roles: Roles, selectio
 
     kept = selection.kept
     columns = [column[kept].reset_index(drop=True) for column in columns]
-    times = {str(column.name): found for column in columns if (found := _times(column)) is not None}
+    times = {column.name: seconds(found) for column in columns if (found := times_in(as_labels(column))) is not None}
     if len(times) > 1:
         raise InputError(f"blocks names several columns of times, {listed(times)}; give the one that orders the rows")
     labels = {str(column.name): _codes(column) for column in columns if column.name not in times}
@@ -77,12 +71,6 @@ def connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _codes(column: pd.Series) -> np.ndarray:
     return pd.factorize(column if column.dtype.kind in "iufM" else categorical(column))[0]
-
-
-def _times(column: pd.Series) -> np.ndarray | None:
-    values = typed(column) if column.dtype.kind in "iufM" else numerals(categorical(column))
-    times = as_times(values) if values.dtype != np.float64 or holds_times(values) else None
-    return None if times is None else seconds(times)
 
 
 def merged(labels: dict[str, np.ndarray]) -> np.ndarray:

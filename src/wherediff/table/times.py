@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from wherediff.table.spacing import spaced
+
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"\s*(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{{4}}"
@@ -13,16 +15,19 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DAY_OR_MONTH_FIRST = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]")
-UNITS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+UNITS_A_SECOND = {unit: np.timedelta64(1, "s") / np.timedelta64(1, unit) for unit in ("s", "ms", "us", "ns")}
+#: Numbers are taken for times only between these, in seconds since 1970: from 1989 to 2049.
+_EARLIEST, _LATEST = 0.6e9, 2.5e9
 
 
 def look_like_dates(levels: pd.Index) -> bool:
-    return len(levels) > 0 and all(_DATE.fullmatch(level) for level in levels[:: len(levels) // 100 + 1])
+    return len(levels) > 0 and all(_DATE.fullmatch(level) for level in spaced(levels))
 
 
-def unit_since_1970(low: float, high: float) -> str | None:
-    """Return the unit in which such numbers would be times from 1989 to 2049."""
-    return next((unit for unit, count in UNITS_A_SECOND.items() if low > 0.6e9 * count and high < 2.5e9 * count), None)
+def unit_since_1970(numbers: pd.Series | np.ndarray) -> str | None:
+    """Return the unit in which these numbers would be times of our day, if there is one."""
+    low, high = numbers.min() / _EARLIEST, numbers.max() / _LATEST
+    return next((unit for unit, count in UNITS_A_SECOND.items() if high < count < low), None)
 
 
 def as_times(column: pd.Series) -> pd.Series | None:
@@ -32,8 +37,8 @@ def as_times(column: pd.Series) -> pd.Series | None:
     if column.dtype == "category":
         parsed = _parsed(column.cat.categories)
         return None if parsed is None else pd.Series(parsed.take(column.cat.codes, fill_value=pd.NaT), name=column.name)
-    if unit := unit_since_1970(column.min(), column.max()):
-        microseconds = (column * (1e6 / UNITS_A_SECOND[unit])).round()
+    if unit := unit_since_1970(column):
+        microseconds = (column * (UNITS_A_SECOND["us"] / UNITS_A_SECOND[unit])).round()
         return pd.to_datetime(microseconds, unit="us").dt.as_unit("us")
     if column.min() > 19_000_000 and column.max() < 21_001_232 and not (column % 1).any():  # as in 20240105
         days = pd.to_datetime(column.astype("Int64").astype("str"), format="%Y%m%d", errors="coerce")
@@ -56,9 +61,8 @@ def _parsed(levels: pd.Index) -> pd.DatetimeIndex | None:
         return None
     day_first = False
     if _DAY_OR_MONTH_FIRST.match(levels[0]):
-        first, second = levels.str.extract(_DAY_OR_MONTH_FIRST).astype(float).max()
-        if (first > 12) == (second > 12):
+        day_first, day_second = levels.str.extract(_DAY_OR_MONTH_FIRST).astype(float).max() > 12
+        if day_first == day_second:  # only a number that cannot be a month tells which is the day
             return None
-        day_first = first > 12
     times = pd.to_datetime(levels, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
     return None if times.hasnans else times.tz_localize(None).as_unit("us")
