@@ -61,6 +61,17 @@ def test_a_small_population_is_found_with_each_subjects_share(tmp_path):
     assert repr(wd.load(tmp_path / "result.h5")) == repr(result)
 
 
+def test_subjects_without_a_group_take_their_facts_with_them():
+    samples, groups = cohort(0, 10, planted=40, n=100)
+    age, whole = pd.DataFrame({"age": np.arange(10.0) ** 2}), [None, *groups[1:-1], ""]
+    result = wd.compare_cohort(samples, whole, strata=[None, *"aaaabbbb", None], adjust=age, **QUICK)
+    ids = list("12345678")
+    alone = wd.compare_cohort(samples[1:-1], groups[1:-1], strata=[*"aaaabbbb"], adjust=age[1:-1], ids=ids, **QUICK)
+    assert result.pvalue == alone.pvalue and result.left_out["count"].tolist() == [2]
+    pd.testing.assert_frame_equal(result.features, alone.features)
+    pd.testing.assert_frame_equal(result.subjects, alone.subjects)
+
+
 def test_one_odd_subject_makes_no_finding():
     samples, groups = cohort(1)
     samples[1] = subject(np.random.default_rng(0), 20_000, 15_000)
@@ -117,12 +128,14 @@ def test_files_tables_and_threads_agree(tmp_path):
     ("groups", "options", "cause"),
     [
         ([0, 0, 0, 1], {}, "group '1' has one subject"),
-        ([0, 0, 0, 0], {}, "two values or more"),
+        ([0, 0, 1, 2], {"levels": [0, 1]}, "group '1' has one subject"),
+        ([0, 1, 0, 1], {"pairs": [1, 1, None, 2]}, "pairs has a missing value, the first at position 2"),
+        ([0, 0, 0, 0], {}, "at least two groups"),
         ([0, 1, 0], {}, "one value for each of the 4 subjects"),
         ([0, 0, 1, 1], {"pairs": [1, 1, 2, 2]}, "pair '1' has two files of group '0'"),
         ([0, 1, 0, 1], {"pairs": [1, 1, 2, 2], "strata": [1, 2, 1, 2]}, "'strata' is completely confounded"),
         ([0, 1, 0, 1], {"ids": list("aabc")}, "subject 'a' is listed twice"),
-        ([0, 1, 0, 1], {"levels": [0, 2]}, "levels must be groups that have subjects"),
+        ([0, 1, 0, 1], {"levels": [0, 2]}, "levels must be two or more of the groups"),
     ],
 )
 def test_bad_designs_are_named(groups, options, cause):

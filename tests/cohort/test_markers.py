@@ -10,7 +10,7 @@ from scipy import sparse, stats
 from wherediff.cohort.markers import MarkerTests
 from wherediff.design.subjects import SubjectDesign
 from wherediff.settings import Settings
-from wherediff.significance import markers as tests
+from wherediff.significance.markers import Measures, stepped_down
 from wherediff.table.markers import Markers
 
 TYPES = ["B", "T", "rare"]
@@ -62,11 +62,10 @@ def test_shifts_and_intervals_are_those_of_least_squares_on_the_subjects_that_ha
 
 
 @pytest.mark.parametrize("at_once", [1 << 22, 200 * 5])
-def test_the_step_down_is_the_naive_one_and_no_bolder_when_its_memory_is_bounded(at_once, monkeypatch):
-    monkeypatch.setattr(tests, "_VALUES_AT_ONCE", at_once)
+def test_the_step_down_is_the_naive_one_and_no_bolder_when_its_memory_is_bounded(at_once):
     design, means = design_of(np.arange(14) // 7), np.random.default_rng(0).normal(size=(14, 12))
     means[7:] += np.linspace(0, 3, 12)
-    found = tests.stepped_down([[tests.Means(design, means, np.full(14, 9.0), np.zeros(12))]], 200)[0][0]
+    found = stepped_down(design, [[Measures.of_means(design, means, np.full(14, 9.0), np.zeros(12))]], at_once)[0]
     t = np.abs([stats.ttest_ind(means[copy > 0], means[copy < 0]).statistic for copy in design.contrasts[0].T])
     order = np.argsort(-t[0])
     naive = np.maximum.accumulate([np.mean(t[:, order[k:]].max(axis=1) >= t[0, order[k]] - 1e-9) for k in range(12)])
@@ -79,7 +78,7 @@ def test_the_step_down_is_the_naive_one_and_no_bolder_when_its_memory_is_bounded
 def test_several_groups_are_judged_by_an_analysis_of_variance():
     groups, means = np.repeat(range(4), [3, 4, 6, 5]), np.random.default_rng(0).normal(size=(18, 5))
     f = stats.f_oneway(*(means[groups == group] for group in range(4))).statistic
-    observed = tests.Means(design_of(groups), means, np.full(18, 9.0), np.zeros(5)).observed
+    observed = Measures.of_means(design_of(groups), means, np.full(18, 9.0), np.zeros(5)).observed
     np.testing.assert_allclose(observed, (17 + 2) / 2 * np.log1p(f * 3 / 14))
 
 

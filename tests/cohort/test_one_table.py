@@ -50,7 +50,7 @@ def test_points_join_the_input(cells, result, tmp_path):
 
 
 def test_rows_beyond_the_draw_get_a_ratio_too(cells, monkeypatch):
-    monkeypatch.setattr("wherediff.table.draws.POOL_ROWS", 1200)
+    monkeypatch.setattr("wherediff.cohort.draw.POOL_ROWS", 1200)
     points = compared(cells, "state", subject="donor", exclude="kind").points
     assert points["log2_ratio"].notna().all()
     assert np.mean((points["log2_ratio"] > 1) == (cells["kind"] == "blast")) > 0.97
@@ -62,8 +62,16 @@ def test_types_describe_the_regions_and_are_not_compared(result):
     assert result.regions["markers"][0].startswith("high CD34")
 
 
+def test_examples_point_to_their_rows_in_the_table(cells, result):
+    examples = result.examples(0)
+    assert (
+        cells.iloc[examples["row"]][["donor", "CD34"]].to_numpy().tolist()
+        == examples[["subject", "CD34"]].to_numpy().tolist()
+    )
+
+
 def test_the_rule_counts_are_those_of_its_query_on_all_rows(cells, monkeypatch):
-    monkeypatch.setattr("wherediff.table.draws.POOL_ROWS", 1200)
+    monkeypatch.setattr("wherediff.cohort.draw.POOL_ROWS", 1200)
     region = compared(cells, "state", subject="donor", exclude="kind").regions.iloc[0]
     counts = cells.query(region["query"])["state"].value_counts().reindex(LEVELS, fill_value=0)
     assert region[["rule_n_x", "rule_n_y"]].tolist() == counts.tolist()
@@ -119,7 +127,7 @@ def test_regions_of_an_embedding_are_told_in_the_markers(cells):
         ({"subject": "donor", "use": "PC"}, "'PC' does neither"),
         ({"subject": "donor", "within": "CD3"}, "1 to 300 types"),
         ({"subject": "donor", "within": "donor"}, "a part of the design"),
-        ({"subject": "donor", "keep": "CD3 > 99"}, "no row is left"),
+        ({"subject": "donor", "keep": "CD3 > 99"}, "no row of the table is left"),
         ({"subject": "donor", "ids": COHORT.names}, "the ids option is for a list"),
     ],
 )

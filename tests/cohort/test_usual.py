@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
-from wherediff.cohort.comparison import Cohort, subjects_of
+import wherediff.field
+from wherediff.cohort.comparison import Cohort
+from wherediff.design.subjects import SubjectDesign
 from wherediff.report.pages import render
 from wherediff.settings import Settings
 from wherediff.store import read, write
+from wherediff.table.subjects import Subjects
 
 OPTIONS = {"n_references": 20, "n_resamples": 199}
 #: Each subject's share of a population. The groups' means are 0.17 and 0.29, well within the subjects' spread.
@@ -76,6 +79,19 @@ def test_cells_that_are_alike_seldom_differ():
     assert all(result.usual.empty and not result.is_usual for result in alike)
 
 
+def test_the_field_is_given_the_pooled_pvalue(monkeypatch):
+    given = []
+
+    def fit_field(space, design, judgement, settings):
+        given.append(judgement.test)
+        return wherediff.field.fit_field(space, design, judgement, settings)
+
+    monkeypatch.setattr("wherediff.pipeline.fit_field", fit_field)
+    result = compared(cells())
+    assert [test.pvalue for test in given] == [result.pvalue]
+    assert given[0].parts["family"].tolist() == ["local", "kernel", "features"]
+
+
 def test_too_few_subjects_leave_a_difference_unjudged():
     result = compared(cells({"a": [0.05, 0.1], "b": [0.4, 0.5]}))
     assert result.verdict == "none" and "too few subjects to tell whether" in result.summary
@@ -83,11 +99,13 @@ def test_too_few_subjects_leave_a_difference_unjudged():
 
 
 def test_stored_stages_give_the_same_usual_places(tmp_path):
-    donors = [table for _, table in cells().groupby("donor")]
-    subjects = subjects_of([table[["CD3", "CD34"]] for table in donors])
-    cohort = Cohort.of(subjects, [table["group"].iloc[0] for table in donors], Settings.of(n_resamples=199), 20)
-    write(tmp_path / "plan.h5", cohort.plan(), parameters={}, seed=0)
-    plan = read(tmp_path / "plan.h5").content
-    staged, whole = cohort.conclude(plan, cohort.summarise(plan, range(len(donors)))), cohort.compare()
+    paths = [tmp_path / f"{donor}.csv" for donor in range(12)]
+    for path, (_, table) in zip(paths, cells().groupby("donor"), strict=True):
+        table[["CD3", "CD34"]].to_csv(path, index=False)
+    subjects = Subjects.of(paths := list(map(str, paths)))
+    cohort = Cohort.of(subjects, SubjectDesign.of(paths, np.arange(12) // 6, Settings.of(n_resamples=199)), 20, {})
+    write(tmp_path / "plan.h5", (cohort, cohort.summariser()), parameters={}, seed=0)
+    stored, summariser = read(tmp_path / "plan.h5").content
+    staged, whole = stored.conclude(summariser, stored.summarise(summariser, range(12))), cohort.compare()
     assert len(whole.usual) and staged.rows_pvalue == whole.rows_pvalue
     pd.testing.assert_frame_equal(staged.usual, whole.usual)

@@ -168,3 +168,9 @@ def test_a_confounded_covariate_is_named():
     tables, groups, _ = cohort(three_arms, 0, 0)
     with pytest.raises(wd.InputError, match="'site' is completely confounded"):
         wd.compare_cohort(tables, groups, adjust=pd.DataFrame({"age": range(12), "site": np.array([*"pqr"])[groups]}))
+
+
+def test_a_trend_in_large_and_close_numbers_keeps_its_levels_apart():
+    tables, groups, _ = cohort(three_arms, 0, 0, 30)
+    result = wd.compare_cohort(tables, 20240101 + groups, trend=True, **QUICK)
+    assert result.levels == ("20240101", "20240102", "20240103")

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import wherediff as wd
-from wherediff.cohort.comparison import subjects_of
-from wherediff.cohort.plan import CohortPlan
+from wherediff.cohort.comparison import Cohort
 from wherediff.datasets.cytometry import LEVELS, SimulatedCohort
 from wherediff.design.subjects import SubjectDesign
 from wherediff.experiments.claims import Experiment
 from wherediff.experiments.cytometry import equal_draws, group_claims, region_claim
 from wherediff.experiments.cytometry_checks import run_check
 from wherediff.settings import Settings
+from wherediff.table.subjects import Subjects
 
 COHORT = SimulatedCohort(healthy=7, affected=5, cells=200, blast_share=0.4)
 
@@ -23,12 +23,13 @@ def test_draws_are_equal_however_large_a_subject_and_can_be_traced():
     tables[2] = tables[2][:30]
     settings = Settings.of(scale="none", n_resamples=19)
     design = SubjectDesign.of(COHORT.names, COHORT.groups, settings, levels=LEVELS[::-1])
-    plan = CohortPlan.of(subjects_of(tables, ids=COHORT.names), design, 20)
-    draws = equal_draws(plan, tables.__getitem__, 1200, 0)
+    cohort = Cohort.of(Subjects.of(tables), design, 20, {})
+    summariser = cohort.summariser()
+    draws = equal_draws(cohort, summariser, 1200, 0)
     assert (len(draws.x), len(draws.y)) == (5 * 30, 7 * 30)
     assert [name.startswith("healthy") for name in draws.truth["subject"]] == draws.in_y.tolist()
     traced = [tables[COHORT.names.index(name)].loc[row] for name, row in zip(*draws.truth.values(), strict=True)]
-    np.testing.assert_allclose(draws.points, plan.atlas.transform.points(np.array(traced)), atol=1e-5)
+    np.testing.assert_allclose(draws.points, summariser.atlas.transform.points(np.array(traced)), atol=1e-5)
 
 
 @pytest.mark.parametrize("planted", [True, False])

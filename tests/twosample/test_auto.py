@@ -65,7 +65,7 @@ def test_every_split_of_a_small_pool_gets_its_own_rank():
 def test_many_statistics_do_not_saturate_the_pvalue():
     statistics = np.random.default_rng(0).chisquare(3, (60, 1000))
     statistics[7, 0] = 200
-    assert pvalue(pooled(list(statistics), np.ones(60))) == 0.001
+    assert pvalue(pooled({"all": dict(enumerate(statistics))}, {})) == 0.001
 
 
 def test_reference_kernels_track_the_exact_mmd():

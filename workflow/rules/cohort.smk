@@ -123,7 +123,7 @@ rule cohort_fetch:
 
 
 rule cohort_plan:
-    """Check the sheet, and learn the kernel and the regions from an equal draw of every subject."""
+    """Check the sheet, and learn the scale and the kernel from an equal draw of every subject."""
     input:
         lambda wildcards: watched(sorted(set(COHORT_SOURCES[wildcards.cytometry]))),
     output:
@@ -171,9 +171,10 @@ rule cohort_summarise:
 
 
 rule cohort_conclude:
-    """Test the groups, and write what the command writes."""
+    """Test the groups, find the regions, count each subject in them, and write what the command writes."""
     input:
         plan="results/cohort/{cytometry}/stages/plan.h5",
+        files=lambda wildcards: watched(sorted(set(COHORT_SOURCES[wildcards.cytometry][1:]))),
         summaries=lambda wildcards: [
             f"results/cohort/{wildcards.cytometry}/stages/subjects-{first}-{min(first + COHORT_BATCH - 1, count)}.h5"
             for count in [len(COHORT_SOURCES[wildcards.cytometry]) - 1]
@@ -187,9 +188,10 @@ rule cohort_conclude:
     params:
         export_cells=lambda wildcards: COHORTS[wildcards.cytometry].get("export_cells", False),
         code=code("cohort_conclude.py"),
+    threads: 4
     resources:
-        mem_mb=growing(1500, per_input_mb=20),
-        runtime=growing(30),
+        mem_mb=growing(3000),
+        runtime=growing(30, per_input_mb=0.02),
     conda:
         ENVIRONMENT
     script:

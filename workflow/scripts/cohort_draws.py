@@ -4,6 +4,6 @@ from wherediff.experiments.jobs import job, load, save
 
 with job(snakemake):
     cohort: Cohort
-    cohort, plan = load(snakemake.input.plan)
+    cohort, summariser = load(snakemake.input.plan)
     cells, seed = snakemake.params.cells, snakemake.params.seed
-    save(snakemake, equal_draws(plan, cohort.subjects.table, cells, seed))
+    save(snakemake, equal_draws(cohort, summariser, cells, seed))

@@ -1,34 +1,34 @@
 """`compare_cohort`: groups of subjects, each subject a cloud of rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from wherediff.cohort.conclusion import conclude
-from wherediff.cohort.plan import CohortPlan, SubjectSummary
-from wherediff.design.sheet import design_options, has_outcome
+from wherediff.cohort.draw import drawn_table
+from wherediff.cohort.summaries import SubjectSummary, Summariser
+from wherediff.design import Design, design_of
 from wherediff.design.subjects import SubjectDesign
 from wherediff.kernels.anisotropic import MAX_REFERENCES
+from wherediff.pipeline import space_for
 from wherediff.plumbing.checks import InputError, as_count
 from wherediff.plumbing.notebook import showing_progress
 from wherediff.plumbing.runtime import in_parallel, progress, use_threads
-from wherediff.readers.annotated import is_annotated
 from wherediff.readers.sheet import Sheet
 from wherediff.results.cohort import CohortComparison
 from wherediff.results.placing import is_source
 from wherediff.seeds import Rng
 from wherediff.settings import Settings
-from wherediff.table.left_out import LeftOut, left_out_table
+from wherediff.space import Space
+from wherediff.table import Table
+from wherediff.table.left_out import LeftOut
 from wherediff.table.long import LongTable
-from wherediff.table.outcome import level_names
 from wherediff.table.roles import Names, Roles, as_names
-from wherediff.table.samples import TableSubjects, samples_of
-from wherediff.table.subjects import MAX_SUBJECTS, Subjects, default_ids, without_outcome
+from wherediff.table.samples import samples_of
+from wherediff.table.subjects import Subjects
 
 N_REFERENCES = 1000
 
@@ -65,7 +65,7 @@ def compare_cohort(
     Parameters
     ----------
     samples
-        An array, a DataFrame or a path for each subject. Files are read one at a time, twice each.
+        An array, a DataFrame or a path for each subject. Files are read one at a time, three times each.
         Or one table or AnnData with a row a cell, or its path. Then `groups`, `pairs`, `strata`, `subject` and `adjust`
         name its columns, and one of `subject` and `pairs` is needed.
         Or a sheet from `wherediff.readers.read_sheet`, which brings the whole design but for `trend`.
@@ -149,8 +149,9 @@ def compare_cohort(
         elif groups is None:
             raise InputError("give each subject's group, or with one table the name of its column of groups")
         elif not (is_source(samples) or hasattr(samples, "columns") or hasattr(samples, "__arrow_c_stream__")):
-            subjects = subjects_of(samples, ids=ids, **options)
-            cohort = Cohort.of(subjects, groups, settings, n_references, trend=trend, **design)
+            subjects = Subjects.of(samples, ids=ids, **options)
+            among = SubjectDesign.of(subjects.ids, groups, settings, trend=trend, **design)
+            cohort = Cohort.of(subjects, among, n_references, options)
         elif ids is not None:
             raise InputError("the ids option is for a list of subjects; one table names them in its subject column")
         else:
@@ -162,47 +163,35 @@ def compare_cohort(
 class Cohort:
     """A checked cohort, whose stages `compare` runs in a row and the workflow as jobs.
 
-    `left_out` and `settings` are recorded in the result besides the library's own.
+    `settings` and `left_out` are recorded in the result besides the library's own.
     """
 
     subjects: Subjects
     design: SubjectDesign
     n_references: int
-    left_out: pd.DataFrame
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any]
+    left_out: Sequence[LeftOut] = ()
 
     @classmethod
-    def of(
-        cls,
-        subjects: Subjects,
-        groups: ArrayLike,
-        settings: Settings,
-        n_references: int = N_REFERENCES,
-        *,
-        levels: Sequence[Any] | None = None,
-        trend: bool = False,
-        **facts: Any,
-    ) -> Cohort:
-        """Check the design and the files. `facts` have a value or a row for each subject: see `SubjectDesign.of`."""
+    def of(cls, subjects: Subjects, design: SubjectDesign, n_references: int, options: Mapping[str, Any]) -> Cohort:
+        """Keep the subjects that the design has, check their files, and record the `options` that chose columns."""
+        samples = [subjects.samples[index] for index in design.sheet.index]
+        subjects = replace(subjects, samples=samples, ids=design.sheet["subject"].tolist())
         n_references = as_count(n_references, "n_references", most=MAX_REFERENCES)
-        chosen = has_outcome(groups, len(subjects.ids), levels)
-        if not chosen.all():
-            groups, facts = _some(groups, chosen), {name: _some(values, chosen) for name, values in facts.items()}
-            samples, ids = (list(compress(each, chosen)) for each in (subjects.samples, subjects.ids))
-            subjects = replace(subjects, samples=samples, ids=ids)
-        design = SubjectDesign.of(subjects.ids, groups, settings, levels=levels, trend=trend, **facts)
         subjects.check()
-        return cls(subjects, design, n_references, left_out_table(without_outcome(int(np.sum(~chosen)))))
+        lists = {
+            name: given for name in ("columns", "exclude", "keep", "describe") if (given := as_names(options.get(name)))
+        }
+        return cls(subjects, design, n_references, lists | {"n_references": n_references, "notes": subjects.notes})
 
     @classmethod
     def of_sheet(
         cls, sheet: Sheet, settings: Settings, n_references: int = N_REFERENCES, *, trend: bool = False, **options: Any
     ) -> Cohort:
-        """Check the files that a sheet lists. `options` are those of `subjects_of`."""
-        subjects = subjects_of([str(file) for file in sheet.files], ids=sheet.ids, **options)
-        cohort = cls.of(subjects, settings=settings, n_references=n_references, **design_options(sheet, trend=trend))
-        recorded = {"group": sheet.column, "notes": list(sheet.notes)}
-        return replace(cohort, left_out=left_out_table(without_outcome(sheet.n_without_outcome)), settings=recorded)
+        """Check the files that a sheet lists. `options` are those of `Subjects.of`."""
+        subjects = Subjects.of([str(file) for file in sheet.files], ids=sheet.ids, **options)
+        cohort = cls.of(subjects, SubjectDesign.of_sheet(sheet, settings, trend=trend), n_references, options)
+        return cohort.noting({"group": sheet.column, "notes": [*sheet.notes, *cohort.subjects.notes]})
 
     @classmethod
     def of_table(
@@ -234,108 +223,41 @@ class Cohort:
         labels = [*who.values(), *as_names(within), *([] if is_number else [str(roles.group)])]
         progress.info("Reading the table")
         table = LongTable.of(data, use, reading, labels, as_names(roles.levels))
-        samples = samples_of(table, roles, who, within)
-        levels = list(samples.outcome.cat.categories) if samples.outcome.dtype == "category" else None
-        cohort = cls.of(
-            samples.subjects, samples.outcome, settings, n_references, levels=levels, trend=roles.trend, **samples.facts
-        )
+        subjects, facts, left_out = samples_of(table, roles, who, within)
+        cohort = cls.of(subjects, SubjectDesign.of(subjects.ids, settings=settings, **facts), n_references, options)
         recorded = {"pair" if option == "pairs" else option: name for option, name in who.items()} | dict(reading or {})
-        return replace(cohort, left_out=left_out_table(samples.left_out), settings=recorded | {"group": roles.group})
+        return replace(cohort, left_out=left_out).noting(recorded | {"group": roles.group})
+
+    def noting(self, settings: Mapping[str, Any]) -> Cohort:
+        return replace(self, settings={**self.settings, **settings})
 
     def named(self, names: Sequence[str] | None) -> Cohort:
         """Call the groups by the user's `names`, or else after the column that holds them, if there is one."""
         if not names and "group" not in self.settings:
             return self
-        column = self.settings.get("group", self.design.label)
-        names = level_names(column, self.design.outcome.levels, names)
-        return replace(self, design=replace(self.design, names=tuple(names), label=column))
+        return replace(self, design=self.design.named(self.settings.get("group", self.design.label), names))
 
     def compare(self) -> CohortComparison:
-        plan = self.plan()
-        return self.conclude(plan, self.summarise(plan, range(len(self.subjects.ids))))
+        summariser = self.summariser()
+        return self.conclude(summariser, self.summarise(summariser, range(len(self.subjects.ids))))
 
-    def plan(self) -> CohortPlan:
-        """Fit what all subjects are measured by: the kernel and the regions."""
-        with_ratios = isinstance(self.subjects, TableSubjects)
-        return CohortPlan.of(self.subjects, self.design, self.n_references, with_ratios=with_ratios)
+    def summariser(self) -> Summariser:
+        table, _, space = self._first_steps
+        return Summariser.of(table, self.design, space, self.n_references, self.subjects.type_column)
 
-    def summarise(self, plan: CohortPlan, indices: Iterable[int]) -> list[SubjectSummary]:
-        def summarise(index: int) -> SubjectSummary:
+    def summarise(self, summariser: Summariser, indices: Iterable[int]) -> list[SubjectSummary]:
+        def summary(index: int) -> SubjectSummary:
             progress.info("Summarising subject %d of %d", index + 1, len(self.subjects.ids))
-            return plan.summarise(self.subjects, index)
+            return summariser.summary(self.subjects, index)
 
-        return in_parallel(summarise, indices)
+        return in_parallel(summary, indices)
 
-    def conclude(self, plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortComparison:
-        """Test the groups, and add to the result what was chosen and left out."""
-        design, result = self.design, conclude(plan, summaries)
-        removed = pd.DataFrame([each.removed for each in summaries]).groupby(design.sheet["sample"].to_numpy()).sum()
-        filtered = [
-            LeftOut("rows", condition.column, sample, count, condition.reason)
-            for index, condition in enumerate(self.subjects.filters)
-            for sample, count in removed[index].items()
-        ]
-        left_out = [
-            *self.left_out.itertuples(index=False),
-            *design.left_out,
-            *(entry for entry in filtered if entry.rows),
-            *result.left_out.itertuples(index=False),
-        ]
-        groups = {"levels": list(design.outcome.levels), "names": list(design.level_names)}
-        notes = [*self.settings.get("notes", ()), *result.settings["notes"]]
-        settings = result.settings | self.settings | groups | {"notes": notes}
-        result = replace(result, settings=settings, left_out=left_out_table(left_out))
-        return (
-            _with_points(result, self.subjects, plan, summaries) if isinstance(self.subjects, TableSubjects) else result
-        )
+    def conclude(self, summariser: Summariser, summaries: Sequence[SubjectSummary]) -> CohortComparison:
+        return conclude(self.subjects, *self._first_steps, summariser, summaries, self.settings)
 
-
-def _with_points(
-    result: CohortComparison, subjects: TableSubjects, plan: CohortPlan, summaries: Sequence[SubjectSummary]
-) -> CohortComparison:
-    """Put the subjects' rows back in the table's order. Those that were left out have no region and no ratio."""
-    placed = pd.concat([summary.points for summary in summaries]).set_axis(np.concatenate(subjects.samples))
-    placed = placed.reindex(range(len(subjects.whole.index)))
-    region = placed["region"].where(placed["region"] < len(result.regions), -1).astype(int)
-    points = placed[["log2_ratio"]].assign(region=region)[["region", "log2_ratio"]]
-    if len(questions := plan.design.outcome.questions) > 1:
-        codes = placed["contrast"].fillna(-1).astype(int)
-        points["side_y"] = pd.Categorical.from_codes(codes, [question.name for question in questions])
-    return replace(result, points=points.set_axis(subjects.whole.index))
-
-
-def subjects_of(
-    samples: Sequence[Any],
-    *,
-    ids: Sequence[str] | None = None,
-    columns: Names = None,
-    exclude: Names = None,
-    keep: Names = None,
-    describe: Names = None,
-    within: str | None = None,
-    use: str | None = None,
-    reading: Mapping[str, Any] | None = None,
-) -> Subjects:
-    """Return the subjects of `compare_cohort`, for a caller that runs its stages apart."""
-    if use is not None:
-        raise InputError("the use option is for one table or an AnnData; with a file a subject, choose with columns")
-    if isinstance(samples, Mapping) or any(map(is_annotated, samples := list(samples))):
-        raise InputError(
-            "samples must be one table or one AnnData, or a list with an array, a DataFrame or a path for each subject"
-        )
-    as_count(len(samples), "the number of subjects", least=2, most=MAX_SUBJECTS)
-    names = default_ids(samples) if ids is None else [str(name) for name in ids]
-    if len(names) != len(samples):
-        raise InputError(f"ids has {len(names)} names for {len(samples)} subjects")
-    chosen = as_names(columns) or None
-    return Subjects(
-        samples, names, chosen, reading or {}, as_names(exclude), as_names(keep), within, as_names(describe)
-    )
-
-
-def _some(values: Any, chosen: np.ndarray) -> Any:
-    """Take the chosen subjects' values or rows. A wrong length is passed on, for the design to refuse."""
-    if values is None or isinstance(values, str):
-        return values
-    table = pd.DataFrame(values) if isinstance(values, dict) or np.ndim(values) == 2 else pd.Series(values)
-    return table[chosen] if len(table) == len(chosen) else values
+    @cached_property
+    def _first_steps(self) -> tuple[Table, Design, Space]:
+        """They follow from the seed, so a job that lacks them makes them again."""
+        table = drawn_table(self.subjects, self.design, self.left_out)
+        design = design_of(table, self.design.settings, self.design)
+        return table, design, space_for(table, design, self.design.settings)

@@ -1,92 +1,111 @@
-"""From the subjects' summaries to the cohort's result."""
+"""A cohort's last three steps, from the Test to the Regions, and its result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wherediff.cohort.markers import MarkerTests, design_effects, effects
-from wherediff.cohort.plan import CohortPlan, SubjectSummary
+from wherediff.cohort.census import take_census
+from wherediff.cohort.markers import MarkerTests
+from wherediff.cohort.signatures import Account
+from wherediff.cohort.summaries import SubjectSummary, Summariser
+from wherediff.design import Design
+from wherediff.pipeline import analyse
 from wherediff.plumbing.runtime import progress
-from wherediff.results.cohort import CohortComparison, KernelView
-from wherediff.significance.pooling import pooled_pvalue
-from wherediff.significance.profiles import ProfileTest
+from wherediff.regions.preview import preview_of, side_names
+from wherediff.results.cohort import CohortComparison
+from wherediff.significance import run_test
+from wherediff.significance.profiles import Profiles
+from wherediff.space import Space
+from wherediff.table import Table
+from wherediff.table.markers import Markers
+from wherediff.table.subjects import Subjects
 
-#: Each statistic's weight in the p-value. The kernel and the scan see most of what the markers' means do.
-_WEIGHTS = {"anisotropic": 1, "local": 1, "features": 0.25, "types": 1}
+#: The other families of statistics weigh 1. The kernel and the scan see most of what the markers' means do.
+_WEIGHTS = {"features": 0.25}
+_PREVIEW_COLUMNS = 12
 
 
-def conclude(plan: CohortPlan, summaries: Sequence[SubjectSummary]) -> CohortComparison:
-    """Test the groups by permuting subjects. `summaries` are in the order of the plan's design."""
+def conclude(
+    subjects: Subjects,
+    table: Table,
+    design: Design,
+    space: Space,
+    summariser: Summariser,
+    summaries: Sequence[SubjectSummary],
+    recorded: dict[str, Any],
+) -> CohortComparison:
+    """`table` is the draw from the `subjects`, and `recorded` is added to the result's settings."""
     progress.info("Testing across %d subjects", len(summaries))
-    design, account = plan.design, plan.account
-
-    def gathered(part: str) -> np.ndarray:
-        return np.array([getattr(summary, part) for summary in summaries])
-
-    kernels, statistics = {}, {"local": plan.local_statistics}
-    for name, kernel in (("anisotropic", plan.kernel), ("isotropic", plan.kernel.isotropic())):
-        test = ProfileTest.of(gathered(name), design, plan.contrasts[0] if len(plan.contrasts) else 0)
-        witness = kernel.combine(plan.preview_points, test.witness / len(test.witness))
-        statistics[name] = test.statistics
-        kernels[name] = KernelView(
-            float(test.statistics[0]), test.pvalue, test.accuracy, test.distances, test.embedding, witness
-        )
-    types, moments = gathered("type_counts"), [summary.moments for summary in summaries]
-    tests = MarkerTests.of(design, account.markers, plan.types, moments, types, plan.settings.get("within"))
+    among, source = design.subjects, table.input_rows["row"].to_numpy()[design.rows]
+    assert among is not None
+    profiles = {
+        name: Profiles(among, np.array([each.profiles[name] for each in summaries])) for name in summariser.kernels
+    }
+    markers = subjects.markers(source[:1]) or Markers.compared(space.transform, space.values[:1])
+    moments, types = [each.moments for each in summaries], np.array([each.type_counts for each in summaries])
+    measured = MarkerTests.of(among, markers.labels, summariser.types, moments, types, subjects.type_column)
     # Rotations assume normality, which real subjects' marker means lack. So with rotations the markers are not pooled.
-    statistics |= {} if design.method == "rotations" else tests.statistics
-    used = [name for name in _WEIGHTS if name in statistics]
-    overall = pooled_pvalue([statistics[name] for name in used], [_WEIGHTS[name] for name in used])
+    families = {"kernel": {"anisotropic": profiles["anisotropic"].statistics}}
+    families |= {} if among.method == "rotations" else measured.families
+    test = replace(run_test(space, design, among.settings), of_subjects=families, weights=_WEIGHTS)
 
-    # Each finding implies that the groups differ, so its p-value is at least the overall one.
-    def bounded(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(pvalue=table["pvalue"].clip(overall)) if len(table) else table
+    shown = replace(table, described=table.described[subjects.described])
+    analysis = analyse(shown, design, among.settings, (space, test))
+    regions, account = analysis.regions, Account.of(analysis, analysis.regions, subjects)
+    census = take_census(analysis, subjects, [account, Account.of(analysis, analysis.usual, subjects)])
 
-    counts, files = gathered("counts"), design.sheet["subject"].to_numpy()
-    sizes, ruled, alpha = counts.sum(axis=1), gathered("rule_counts"), plan.settings["alpha"]
-    outlined = account.table.assign(contrast=plan.contrasts, side=plan.sides, pvalue=plan.region_pvalues)
-    places = pd.concat([outlined, plan.usual.table], ignore_index=True).infer_objects()
+    plotted = [name for name in (*account.columns, *space.rows.columns[:_PREVIEW_COLUMNS]) if name in space.rows]
+    rows, preview = preview_of(space, design.outcome, regions, plotted)
+    if apart := subjects.markers(source[rows]):
+        preview = replace(preview, values=apart.select(account.chosen).frame().astype(float))
+    if subjects.map:
+        preview = replace(preview, coordinates=table.described[subjects.map].to_numpy(float)[design.rows[rows]])
+    ratio = analysis.field.ratios.get(regions.leading) if subjects.whole else None
+    views = {name: each.view(regions.leading) for name, each in profiles.items()}
+    for name, kernel in summariser.kernels.items():
+        witness = views[name].witness
+        views[name] = replace(views[name], witness=kernel.combine(space.points[rows], witness / len(witness)))
 
-    def measured(places: pd.DataFrame) -> pd.DataFrame:
-        """Return the table of some places, which are indexed by their number among all."""
-        contrasts, own, met = places["contrast"].to_numpy(), counts[:, places.index + 1], ruled[:, places.index]
-        in_y = np.array([design.outcome.sides(contrast) for contrast in contrasts], bool).reshape(met.T.shape).T
-        own = np.column_stack([sizes - own.sum(axis=1), own])
-        told = places.drop(columns=["contrast", "side"]).reset_index(drop=True)
-        table = effects(design, contrasts, places["side"].to_numpy(), own).assign(pvalue=told["pvalue"]).assign(**told)
-        table = table.assign(design_effect=design_effects(design, counts, places))
-        return table.assign(rule_n_x=(met * ~in_y).sum(axis=0), rule_n_y=(met * in_y).sum(axis=0))
+    def bounded(findings: pd.DataFrame) -> pd.DataFrame:
+        """Each finding implies that the groups differ, so its p-value is at least the overall one."""
+        return findings.assign(pvalue=findings["pvalue"].clip(test.pvalue)) if len(findings) else findings
 
-    # Where the pooled test finds nothing, the regions that the scan outlined are usual differences too.
-    differ, places = overall <= alpha, bounded(places)
-    count = len(outlined) * differ
-    usual = places[(places["pvalue"] > alpha) & (places.index >= count) & (plan.rows_pvalue <= alpha)]
+    usual = bounded(census.usual).query(f"pvalue > {among.settings.alpha}").reset_index(drop=True)
+    parts, files = [part for own in table.embeddings.values() for part in own], among.sheet["subject"].to_numpy()
     return CohortComparison(
-        settings=plan.settings,
-        pvalue=overall,
+        settings=summariser.settings
+        | subjects.options
+        | side_names(design.outcome, regions)
+        | {"method": among.method, "trend": among.trend, "adjust": list(among.covariates)}
+        | {"units": analysis.judgement.units, "rows_drawn": len(design.rows)}
+        | recorded
+        | {"levels": list(among.outcome.levels), "names": among.level_names},
+        pvalue=test.pvalue,
         # The design counts a split's mirror image as a tie, but among random splits the scan can rank the two apart.
-        smallest_pvalue=min(design.smallest_pvalue, overall),
-        exhaustive=design.exhaustive,
-        subjects=design.sheet.assign(group=design.sheet["group"].to_numpy(), n_rows=sizes),
-        regions=measured(bounded(outlined[:count])),
-        usual=measured(usual),
-        rows_pvalue=plan.rows_pvalue,
-        shares=pd.DataFrame(counts[:, 1 : count + 1] / sizes[:, None], index=files),
-        kernels=kernels,
-        features=bounded(tests.features),
-        abundance=bounded(tests.abundance),
-        state=bounded(tests.state),
-        type_shares=pd.DataFrame(types[:, 0, 1:] / sizes[:, None], index=files, columns=plan.types),
-        signatures=account.signatures[: None if count else 0],
-        left_out=plan.left_out,
-        column_changes=plan.column_changes,
-        rules=account.rules[:count],
-        preview=plan.preview if count else replace(plan.preview, region=np.full(len(plan.preview.region), -1)),
-        preview_log2_ratio=plan.preview_log2_ratio,
-        atlas=plan.atlas if count else replace(plan.atlas, areas=[], mosaics=[]),
-        shifts=bounded(plan.shifts[: None if differ else 0]),
-        makeup=plan.makeup[: None if count else 0],
-        example_rows=plan.example_rows[: None if count else 0],
+        smallest_pvalue=min(design.smallest_pvalue, test.pvalue),
+        rows_pvalue=analysis.judgement.of_rows.pvalue,
+        exhaustive=among.exhaustive,
+        subjects=among.files.assign(n_rows=table.input_sizes),
+        regions=bounded(census.regions),
+        usual=usual.assign(region=usual.index),
+        shares=pd.DataFrame(census.shares, files),
+        points=census.points,
+        kernels=views,
+        features=bounded(measured.features),
+        abundance=bounded(measured.abundance),
+        state=bounded(measured.state),
+        type_shares=pd.DataFrame(types[:, 0, 1:] / np.array(table.input_sizes)[:, None], files, summariser.types),
+        signatures=account.signatures,
+        left_out=table.left_out,
+        column_changes=table.column_changes,
+        rules=account.rules,
+        preview=preview,
+        preview_log2_ratio=np.zeros(0) if ratio is None else ratio.log[rows] / np.log(2),
+        atlas=regions.atlas,
+        shifts=regions.shifts[~regions.shifts["feature"].isin(parts)],
+        makeup=regions.makeup,
+        example_rows=regions.example_rows.drop(columns=parts, errors="ignore"),
     )

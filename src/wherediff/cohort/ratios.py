@@ -1,48 +1,36 @@
-"""The Field's log ratio for every row of a cohort, though it was fitted to a draw of them."""
-
-from dataclasses import dataclass
+"""The Field's log ratio for every row of a cohort's one table, though it was fitted to a draw of them."""
 
 import numpy as np
+import pandas as pd
 
+from wherediff.design.within import means_within
 from wherediff.neighbours import search
 from wherediff.pipeline import Analysis
-from wherediff.space.tiling import Tiling
 
 
-@dataclass(frozen=True, eq=False)
 class Ratios:
-    """For each tested row its subject and its row there, and its log2 ratio in each of the `contrasts`."""
+    """Each row's region and its log2 ratio in each contrast, filled in a subject at a time."""
 
-    subject: np.ndarray
-    row: np.ndarray
-    contrasts: np.ndarray
-    log2: np.ndarray
-    tiling: Tiling
-    of_tile: np.ndarray
+    def __init__(self, analysis: Analysis, index: pd.Index) -> None:
+        self._analysis, self._index = analysis, index
+        drawn = np.transpose([ratio.log for ratio in analysis.field.ratios.values()]) / np.log(2)
+        self._of_tile = means_within(drawn, analysis.space.tiling.of_row)
+        self._region, self._log2 = np.full(len(index), -1), np.full((len(index), drawn.shape[1]), np.nan)
+        self._log2[analysis.table.input_rows["row"].to_numpy()[analysis.design.rows]] = drawn
 
-    @classmethod
-    def of(cls, analysis: Analysis) -> Ratios:
-        table, tested, ratios, tiling = (
-            analysis.table,
-            analysis.design.rows,
-            analysis.field.ratios,
-            analysis.space.tiling,
-        )
-        assert table.subject is not None
-        log2 = np.transpose([ratio.log for ratio in ratios.values()]) / np.log(2)
-        sizes = np.bincount(tiling.of_row).clip(1)
-        of_tile = np.transpose([np.bincount(tiling.of_row, column) / sizes for column in log2.T])
-        row = table.input_rows["row"].to_numpy()[tested]
-        return cls(table.subject[tested], row, np.array(list(ratios)), log2, tiling, of_tile)
+    def fill(self, rows: np.ndarray, values: np.ndarray, region: np.ndarray) -> None:
+        """A row that was not drawn takes the mean of its tile."""
+        self._region[rows], space = region, self._analysis.space
+        if (rest := np.isnan(self._log2[rows, 0])).any():
+            points = space.tiling.project(space.transform.points(values[rest]))
+            self._log2[rows[rest]] = self._of_tile[search(space.tiling.centres, points, 1)[0][:, 0]]
 
-    def of_subject(self, subject: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's ratio in the contrast in which it stands out most, and that contrast.
-
-        A row that was not drawn takes the mean of its tile.
-        """
-        own, log2 = self.subject == subject, np.full((len(points), len(self.contrasts)), np.nan)
-        log2[self.row[own]] = self.log2[own]
-        if (rest := np.isnan(log2[:, 0])).any():
-            log2[rest] = self.of_tile[search(self.tiling.centres, self.tiling.project(points[rest]), 1)[0][:, 0]]
-        leading = np.abs(log2).argmax(axis=1)
-        return log2[np.arange(len(log2)), leading], self.contrasts[leading]
+    def points(self) -> pd.DataFrame:
+        """Return each row's region, and its ratio in the contrast in which it stands out most."""
+        leading, contrasts = np.abs(self._log2).argmax(axis=1), self._analysis.design.contrasts
+        log2 = self._log2[np.arange(len(leading)), leading]
+        points = pd.DataFrame({"region": self._region, "log2_ratio": log2}, self._index)
+        if len(contrasts) > 1:
+            codes = np.where(np.isnan(log2), -1, np.array(list(self._analysis.field.ratios))[leading])
+            points["side_y"] = pd.Categorical.from_codes(codes, [each.name for each in contrasts])
+        return points

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wherediff.design import Design
 from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.likeness import Likeness
 from wherediff.field.terms import Terms
 from wherediff.pipeline import Analysis
+from wherediff.regions import Regions
 from wherediff.regions.descriptions import description
 from wherediff.regions.queries import applied
 from wherediff.results.rules import Rule
-from wherediff.settings import Settings
 from wherediff.space import space_of
 from wherediff.table.frames import normalised
 from wherediff.table.markers import Markers
@@ -40,37 +41,32 @@ class Account:
         A row a region, with the columns that the result's table takes as they are.
     signatures
         A row for each region and each of the `chosen`.
-    markers
-        The feature and the level of each marker.
     """
 
     rules: list[Rule]
     table: pd.DataFrame
     signatures: pd.DataFrame
-    markers: pd.DataFrame
     chosen: list[int]
 
     @classmethod
-    def of(cls, analysis: Analysis, subjects: Subjects, settings: Settings) -> Account:
-        table, regions, space = analysis.table, analysis.regions, analysis.space
-        assert table.subject is not None
+    def of(cls, analysis: Analysis, regions: Regions, subjects: Subjects) -> Account:
+        table, space = analysis.table, analysis.space
         drawn, rules, described = analysis.design.rows[:_DESCRIBED_ROWS], regions.rules, regions.described
         inside = regions.of_row[: len(drawn)] == np.arange(len(rules))[:, None]
-        apart = subjects.markers(table.subject[drawn], table.input_rows["row"].to_numpy()[drawn])
+        apart = subjects.markers(table.input_rows["row"].to_numpy()[drawn])
         markers = apart or Markers.compared(space.transform, space.values[: len(drawn)])
         chosen, signatures, words = _signatures(markers, inside)
         if apart and rules:
-            rules, told = _marker_rules(apart.select(chosen).frame(), inside, analysis, settings)
+            rules, told = _marker_rules(apart.select(chosen).frame(), inside, analysis.design, regions)
             described = described.assign(**told, shifted="")
-        if subjects.embeddings and apart is None:
+        if subjects.whole and subjects.whole.embedding and apart is None:
             described = described.assign(shifted="")
         columns = {"markers": np.array(words, object)}
         if cofactors := subjects.options.get("cofactors"):
             columns["instrument_rule"] = np.array([rule.as_measured(cofactors) for rule in rules], object)
         # Dropout leaves many populations without a short rule. Their leading genes describe them instead.
         columns["description"] = np.array([str(rule) or each for rule, each in zip(rules, words, strict=True)], object)
-        names = pd.DataFrame({"feature": markers.names, "level": markers.levels}, dtype=object)
-        return cls(rules, described.assign(**columns), signatures, names, chosen)
+        return cls(rules, described.assign(**columns), signatures, chosen)
 
     @property
     def columns(self) -> list[str]:
@@ -92,28 +88,25 @@ def _signatures(markers: Markers, inside: np.ndarray) -> tuple[list[int], pd.Dat
         each = int(np.clip(_MOST_MARKERS // max(count, 1) // 2, _NAMED_HIGH, 12))
         leading = [*order[:, :each].ravel().tolist(), *order[:, -each // 2 :].ravel().tolist()]
         chosen = list(dict.fromkeys(leading)) or np.argsort(-spread, kind="stable")[:each].tolist()
-    table = {
-        "region": np.repeat(np.arange(count), len(chosen)),
-        "feature": np.tile(np.array(markers.names, object)[chosen], count),
-        "level": np.tile(np.array(markers.levels, object)[chosen], count),
-        "mean": own[:, chosen].ravel(),
-        "mean_elsewhere": others[:, chosen].ravel(),
-        "shift_sd": effect[:, chosen].ravel(),
-    }
+    table = markers.labels.take(chosen * count).reset_index(drop=True)
+    table.insert(0, "region", np.repeat(np.arange(count), len(chosen)))
+    for name, values in {"mean": own, "mean_elsewhere": others, "shift_sd": effect}.items():
+        table[name] = values[:, chosen].ravel()
     names = [level or name for name, level in zip(markers.names, markers.levels, strict=True)]
-    return chosen, pd.DataFrame(table), [_words(names, *each) for each in zip(effect, order, strict=True)]
+    return chosen, table, [_words(names, *each) for each in zip(effect, order, strict=True)]
 
 
 def _marker_rules(
-    given: pd.DataFrame, inside: np.ndarray, analysis: Analysis, settings: Settings
+    given: pd.DataFrame, inside: np.ndarray, design: Design, regions: Regions
 ) -> tuple[list[Rule], pd.DataFrame]:
     """Return rules in a few markers for regions found in an embedding, and their query, precision and recall."""
-    space = space_of(columns := normalised(given), settings, most_tiles=16)
+    assert design.subjects is not None
+    space = space_of(columns := normalised(given), design.subjects.settings, most_tiles=16)
     geometry = Geometry(space, Terms.of(space), np.ones(given.shape[1], bool))
     rules, lines = [], []
     for region, rows in enumerate(inside):
-        in_y = analysis.design.contrasts[analysis.regions.contrasts[region]].in_y[: len(rows)]
-        likeness = Likeness(rows, in_y == (analysis.regions.sides[region] > 0), inside[:region].sum(axis=0) > 0)
+        in_y = design.contrasts[regions.contrasts[region]].in_y[: len(rows)]
+        likeness = Likeness(rows, in_y == (regions.sides[region] > 0), inside[:region].sum(axis=0) > 0)
         rules.append(rule := description(geometry, likeness, Box({})) if rows.any() else Rule())
         met = rule.holds(space.values)
         both = np.sum(met & rows)

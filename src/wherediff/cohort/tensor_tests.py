@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wherediff.design.permutations import FLOAT32_SLACK, pvalues
+from wherediff.design.permutations import FLOAT32_SLACK, pvalue, pvalues
 from wherediff.design.subjects import SubjectDesign
+from wherediff.design.within import means_within
+from wherediff.plumbing.rounding import TINY
 from wherediff.results.tensors import TensorTest, positions
 from wherediff.significance.lattice import PseudoT, touching
-from wherediff.significance.pooling import pooled_pvalue
-from wherediff.significance.profiles import ProfileTest
+from wherediff.significance.markers import Measures
+from wherediff.significance.pooling import pooled
+from wherediff.significance.profiles import Profiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +38,13 @@ def compare_profiles(
 ) -> Findings:
     """Test each kernel's (files, references) profiles. `places` are the references' voxels over the step."""
     # Subjects vary most in their tensors' size. Both kernels follow size alike, so this ratio is left with the shape.
-    shape = (anisotropic - isotropic) / (anisotropic + isotropic).clip(np.finfo(float).tiny)
+    shape = (anisotropic - isotropic) / (anisotropic + isotropic).clip(TINY)
     local = [PseudoT.of(profiles, places, design) for profiles in (anisotropic, shape, isotropic)]
-    tests, mean_squares = {}, []
-    for kernel, profiles, own in (("anisotropic", anisotropic, local[:2]), ("isotropic", isotropic, local[2:])):
-        whole = ProfileTest.of(profiles, design)
-        overall, each = _pvalues([whole.statistics], own)
-        tests[kernel] = TensorTest(overall, whole.witness, each, whole.distances, whole.embedding, whole.accuracy)
-        mean_squares.append(whole.statistics)
-    overall, each = _pvalues(mean_squares, local)
+    whole, tests = {"anisotropic": Profiles(design, anisotropic), "isotropic": Profiles(design, isotropic)}, {}
+    for (kernel, profiles), own in zip(whole.items(), (local[:2], local[2:]), strict=True):
+        view, (overall, each) = profiles.view(), _pvalues({kernel: profiles}, own)
+        tests[kernel] = TensorTest(overall, view.witness, each, view.distances, view.embedding, view.accuracy)
+    overall, each = _pvalues(whole, local)
     observed = np.concatenate([one.observed for one in local])
     best = np.abs(observed).argmax(axis=0)
     # A significant reference implies that the groups differ, so its p-value is at least the overall one.
@@ -52,12 +53,12 @@ def compare_profiles(
     )
 
 
-def _pvalues(mean_squares: list[np.ndarray], local: list[PseudoT]) -> tuple[float, np.ndarray]:
+def _pvalues(whole: dict[str, Profiles], local: list[PseudoT]) -> tuple[float, np.ndarray]:
     """Return the overall p-value, in which the best reference has half of the weight, and each reference's."""
     maxima = np.max([one.maxima for one in local], axis=0)
     strongest = np.abs([one.observed for one in local]).max(axis=(0, 1))
-    whole = pooled_pvalue([*mean_squares, maxima], [1] * len(mean_squares) + [len(mean_squares)])
-    return whole, pvalues(strongest, maxima, FLOAT32_SLACK)
+    families = {"kernel": {name: each.statistics for name, each in whole.items()}, "local": {"best reference": maxima}}
+    return pvalue(pooled(families, {}), FLOAT32_SLACK), pvalues(strongest, maxima, FLOAT32_SLACK)
 
 
 def number_regions(marked: np.ndarray, statistic: np.ndarray, question: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -91,33 +92,21 @@ def describe_regions(
     design: SubjectDesign,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a result's `regions` and `measures`. `measured` holds (files, references) values by name."""
-    inside = np.flatnonzero(region >= 0)
-    strengths = pd.Series(np.abs(findings.statistic[inside]), inside).groupby(region[inside])
+    strengths = pd.Series(np.abs(findings.statistic))[region >= 0].groupby(region[region >= 0])
     peaks, names = strengths.idxmax().to_numpy(int), design.sheet["subject"].to_numpy()
     question, outcome = findings.question[peaks], design.outcome
     contrasts = ["higher" if design.trend else outcome.levels[each.in_y.argmax()] for each in outcome.questions]
-    means = {
-        name: pd.DataFrame(each.T[inside]).groupby(region[inside]).mean().to_numpy() for name, each in measured.items()
-    }
     regions = pd.DataFrame(
         {
-            "region": np.arange(len(peaks)),
-            "contrast": pd.Series([contrasts[index] for index in question], dtype=str),
+            "region": region[peaks],
+            "contrast": pd.Series(np.take(contrasts, question), dtype=str),
             "n_references": strengths.size().to_numpy(),
             "pvalue": findings.pvalues[peaks],
-            **positions(references[peaks], affine).to_dict("series"),
         }
-    )
-    for name, values in means.items():
-        regions[f"{name}_shift"] = _shifts(values.T, design)[question, np.arange(len(peaks))]
-    measures = pd.DataFrame({"region": np.arange(len(peaks)).repeat(len(names)), "subject": np.tile(names, len(peaks))})
-    return regions, measures.assign(**{name: values.ravel() for name, values in means.items()})
-
-
-def _shifts(values: np.ndarray, design: SubjectDesign) -> np.ndarray:
-    """Return (questions, m): the least-squares change of (files, m) values from each question's low end to its high."""
-    scores = design.unit_means(np.transpose([each.scores[design.outcome.codes] for each in design.outcome.questions]))
-    observed = design.contrasts[..., 0]
-    # A level that its strata or the covariates explain has no contrast, and no region asks for its shift.
-    lengths = np.einsum("qu,uq->q", observed, scores).clip(1e-9)
-    return observed @ design.unit_means(values) * (np.ptp(scores, axis=0) / lengths)[:, None]
+    ).join(positions(references[peaks], affine))
+    measures = pd.DataFrame({"region": region[peaks].repeat(len(names)), "subject": np.tile(names, len(peaks))})
+    for name, values in measured.items():
+        means = means_within(values.T, region + 1)[1:]
+        measures[name] = means.ravel()
+        regions[f"{name}_shift"] = Measures(design, design.unit_means(means.T)).shifts(question)[0]
+    return regions, measures

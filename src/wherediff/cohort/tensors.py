@@ -9,7 +9,6 @@ import numpy as np
 
 from wherediff.cohort.tensor_profiles import MEASURES, tensor_profile
 from wherediff.cohort.tensor_tests import compare_profiles, describe_regions, number_regions
-from wherediff.design.sheet import design_options
 from wherediff.design.subjects import SubjectDesign
 from wherediff.plumbing.checks import InputError, as_count
 from wherediff.plumbing.notebook import showing_progress
@@ -20,8 +19,7 @@ from wherediff.results.tensors import TensorComparison
 from wherediff.seeds import Rng
 from wherediff.settings import Settings
 from wherediff.store import StrPath
-from wherediff.table.left_out import LeftOut, left_out_table
-from wherediff.table.outcome import level_names
+from wherediff.table.left_out import left_out_table
 
 #: Roughly the brain's mean diffusivity, in mm^2/s.
 DIFFUSIVITY = 0.001
@@ -100,9 +98,9 @@ def compare_tensors(
     if not isinstance(diffusivity, Real) or not 0 < float(diffusivity) < math.inf:
         raise InputError(f"diffusivity must be a positive number, not {diffusivity!r}")
     settings = Settings.of(alpha=alpha, n_resamples=n_resamples, rng=rng)
-    design = SubjectDesign.of(sheet.ids, settings=settings, **design_options(sheet, trend=trend))
-    names = level_names(sheet.column, design.outcome.levels, names)
-    shape, affine = shared_grid(sheet.files, mask)
+    design = SubjectDesign.of_sheet(sheet, settings, trend=trend).named(sheet.column, names)
+    files = [sheet.files[index] for index in design.sheet.index]
+    shape, affine = shared_grid(files, mask)
     inside = read_volume(mask)[0].reshape(shape) > 0 if mask else None
 
     def profile(file: Path) -> np.ndarray:
@@ -119,13 +117,13 @@ def compare_tensors(
         return tensor_profile(volume, step=step, diffusivity=diffusivity)
 
     with use_threads(threads):
-        profiles = np.array(in_parallel(profile, sheet.files))
+        profiles = np.array(in_parallel(profile, files))
         covered = np.isfinite(profiles[:, 0])
         tested = covered.all(axis=0)
         if not tested.any():
             raise InputError(
                 "no reference has half of the voxels around it measured in every subject "
-                f"({sheet.files[covered.sum(axis=(1, 2, 3)).argmin()]} has the fewest such); "
+                f"({files[np.argmin([each.sum() for each in covered])]} has the fewest such); "
                 "check the registration and any mask, or lower step"
             )
         progress.info("Testing %d references", tested.sum())
@@ -134,10 +132,6 @@ def compare_tensors(
         region = number_regions(findings.pvalues <= settings.alpha, findings.statistic, findings.question, places)
         measured = dict(zip(MEASURES, means, strict=True))
         regions, measures = describe_regions(findings, region, step * places, affine, measured, design)
-    unused = [
-        LeftOut("subjects", "group", "neither", sheet.n_without_outcome, "no group in the sheet"),
-        *design.left_out,
-    ]
     return TensorComparison(
         pvalue=findings.pvalue,
         n_labellings=design.contrasts.shape[-1],
@@ -148,15 +142,15 @@ def compare_tensors(
         regions=regions,
         measures=measures,
         tests=findings.tests,
-        subjects=design.sheet.assign(group=design.sheet["group"].to_numpy(), level=design.outcome.level),
+        subjects=design.files.assign(level=design.outcome.level),
         levels=design.outcome.levels,
-        left_out=left_out_table(entry for entry in unused if entry.rows),
+        left_out=left_out_table(design.left_out),
         n_left_out=int(np.sum(covered.any(axis=0) & ~tested)),
-        anatomy=read_tensors(sheet.files[design.outcome.level.argmin()], order=order).anisotropy(),
+        anatomy=read_tensors(files[design.outcome.level.argmin()], order=order).anisotropy(),
         affine=affine,
         settings={
             "group": sheet.column,
-            "names": names,
+            "names": design.level_names,
             "step": step,
             "diffusivity": float(diffusivity),
             "alpha": settings.alpha,
@@ -167,7 +161,7 @@ def compare_tensors(
             "trend": bool(trend),
             "adjust": list(design.covariates) or None,
             "order": order,
-            "space": space_of(sheet.files[0]),
+            "space": space_of(files[0]),
             "mask": str(mask) if mask else None,
             "notes": list(sheet.notes),
         },

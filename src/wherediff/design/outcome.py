@@ -1,5 +1,6 @@
 """The outcome of each row or subject, and the questions that are asked of it."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -126,12 +127,14 @@ def _numeric_trend(values: np.ndarray, column: str, *, dated: bool) -> Outcome:
         band = np.unique((ranks * _BANDS).astype(int), return_inverse=True)[1]
     ends = [part[[0, -1]] for part in np.split(distinct, np.flatnonzero(np.diff(band)) + 1)]
     in_y = distinct >= upper_half_from(values)
+    # Levels need different names, also where they are large and close, as dates written like 20240131 are.
+    digits = next(n for n in itertools.count(6) if len({f"{first:.{n}g}" for first, _ in ends}) == len(ends))
 
     def spelt(numbers: np.ndarray) -> str:
         first, last = numbers[[0, -1]]
         if dated:
             return _span([str(np.datetime64(round(each), "s")).removesuffix("T00:00:00") for each in (first, last)])
-        return _span([f"{first:.6g}", f"{last:.6g}"])
+        return _span([f"{first:.{digits}g}", f"{last:.{digits}g}"])
 
     levels = tuple(map(spelt, ends))
     names = (f"{column} {spelt(distinct[side])}" for side in (in_y, ~in_y))

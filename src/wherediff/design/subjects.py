@@ -25,10 +25,12 @@ from wherediff.design.units import evened_sizes
 from wherediff.design.values import Contrast, Design, Method
 from wherediff.design.within import centred_within, means_within, places_within
 from wherediff.plumbing.rounding import ROUNDING
+from wherediff.readers.sheet import Sheet
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.table import Table
-from wherediff.table.left_out import LeftOut
+from wherediff.table.left_out import LeftOut, without_outcome
+from wherediff.table.outcome import level_names
 
 #: Rotations assume normality. With fewer degrees of freedom, their p-value would rest on that assumption alone.
 _FEWEST_DEGREES = 4
@@ -42,10 +44,12 @@ class SubjectDesign:
     Attributes
     ----------
     sheet
-        A row a file: subject (its name), group (categorical, or a trend's number), sample (x or y, or else the
-        level that it is shown under), individual, pair and stratum.
+        A row a file, under its position among those given: subject (its name), group (categorical, or a trend's
+        number), sample (x or y, or else the level that it is shown under), individual, pair and stratum.
     covariates
         A row a file, of floats and categoricals. It may have no column.
+    n_without_outcome
+        The files that are not in the sheet.
     names, label
         What to call the groups, if not by their levels, and a trend's number.
     """
@@ -54,6 +58,7 @@ class SubjectDesign:
     covariates: pd.DataFrame
     trend: bool
     settings: Settings
+    n_without_outcome: int
     names: tuple[str, ...] = ()
     label: str = "outcome"
 
@@ -64,20 +69,43 @@ class SubjectDesign:
         groups: ArrayLike,
         settings: Settings,
         *,
-        levels: Sequence[Any] | None = None,
-        pairs: ArrayLike | None = None,
-        strata: ArrayLike | None = None,
-        subject: ArrayLike | None = None,
         adjust: Any = None,
         trend: bool = False,
+        **facts: Any,
     ) -> SubjectDesign:
-        """Check a design. See `wherediff.compare_cohort` for the options; every file must have an outcome."""
-        sheet = checked_sheet(ids, groups, levels=levels, pairs=pairs, strata=strata, subject=subject, trend=trend)
+        """Check a design. `facts` are the levels, pairs, strata and subject of `wherediff.compare_cohort`."""
+        sheet = checked_sheet(ids, groups, trend=trend, **facts)
         outcome = Outcome.of(sheet["group"], "trend" if trend else "groups")
         sheet.insert(2, "sample", np.array(("x", "y") if outcome.is_pair else outcome.levels)[outcome.level])
-        design = cls(sheet, covariates_of(adjust, len(sheet)), trend, settings)
+        design = cls(sheet, covariates_of(adjust, len(ids)).take(sheet.index), trend, settings, len(ids) - len(sheet))
         design._refuse_confounded()
         return design
+
+    @classmethod
+    def of_sheet(cls, sheet: Sheet, settings: Settings, *, trend: bool = False) -> SubjectDesign:
+        """A trend is in the sheet's numbers, unless levels were given."""
+        by_number = trend and not sheet.levels_given
+        design = cls.of(
+            sheet.ids,
+            (by_number and sheet.numbers) or sheet.groups,
+            settings,
+            levels=None if by_number else sheet.levels,
+            trend=trend,
+            pairs=sheet.pairs,
+            strata=sheet.strata,
+            subject=sheet.subjects,
+            adjust=sheet.covariates,
+        )
+        return replace(design, n_without_outcome=design.n_without_outcome + sheet.n_without_outcome)
+
+    def named(self, column: str, names: Sequence[str] | None) -> SubjectDesign:
+        """Call the groups by the user's `names`, or else after the column that holds them."""
+        return replace(self, names=tuple(level_names(column, self.outcome.levels, names)), label=column)
+
+    @property
+    def files(self) -> pd.DataFrame:
+        """The sheet as a result has it."""
+        return self.sheet.assign(group=self.sheet["group"].to_numpy()).reset_index(drop=True)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -85,8 +113,8 @@ class SubjectDesign:
         return Outcome.of(self.sheet["group"].rename(self.label), "trend" if self.trend else "groups", self.names)
 
     @property
-    def level_names(self) -> np.ndarray:
-        return np.array(self.names or self.outcome.levels, object)
+    def level_names(self) -> list[str]:
+        return list(self.names or self.outcome.levels)
 
     @cached_property
     def unit(self) -> np.ndarray:
@@ -117,7 +145,8 @@ class SubjectDesign:
             "no other group in the pair or stratum": self.uncompared,
             "a subject who has more files than those of other groups": ~self.counted,
         }
-        return [LeftOut("subjects", "group", "both", int(each.sum()), why) for why, each in files.items() if each.any()]
+        unused = [LeftOut("subjects", "group", "both", int(each.sum()), why) for why, each in files.items()]
+        return [entry for entry in (without_outcome(self.n_without_outcome), *unused) if entry.rows]
 
     @property
     def uncompared(self) -> np.ndarray:
@@ -149,7 +178,7 @@ class SubjectDesign:
             return max(1 / contrasts.shape[-1], self._least_by_permuting * self._share_permuted)
         return float(np.mean(np.abs(contrasts[0, :, 0] @ contrasts[0]) > 1 - ROUNDING))
 
-    @property
+    @cached_property
     def scores(self) -> np.ndarray:
         """(units, questions)"""
         return self.outcome.take(self._first).scores.T
@@ -256,8 +285,8 @@ class SubjectDesign:
 
 def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) -> Design:
     """Return the design of the rows that were drawn from a cohort's files."""
-    assert table.subject is not None and table.subject_sizes is not None
-    quotas = subjects.quotas(table.subject_sizes)
+    assert table.subject is not None
+    quotas = subjects.quotas(np.array(table.input_sizes))
     # A few large subjects must not set the scale and the references.
     rows = np.flatnonzero(
         places_within(table.subject) < (np.minimum(quotas, int(np.median(quotas))) * subjects.counted)[table.subject]

@@ -1,11 +1,12 @@
 """Claims about the cytometry cohorts of Cheng's talk, and the equal draws on which the paper's chain runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from wherediff.cohort.plan import CohortPlan
+from wherediff.cohort.comparison import Cohort
+from wherediff.cohort.summaries import Summariser
 from wherediff.datasets.cytometry import SimulatedCohort
 from wherediff.datasets.samples import Samples
 from wherediff.experiments.claims import NOT_PUBLISHED, Claim, Experiment
@@ -19,20 +20,21 @@ AGREEMENT = 0.8
 _SCORED_CELLS = 10_000
 
 
-def equal_draws(plan: CohortPlan, table_of: Callable[[int], pd.DataFrame], cells: int, seed: int) -> Samples:
-    """Return about `cells` rows, as many from each subject, on the plan's scale. `truth` has their subject and row."""
-    subjects = plan.design.sheet["subject"].to_numpy()
+def equal_draws(cohort: Cohort, summariser: Summariser, cells: int, seed: int) -> Samples:
+    """Return about `cells` rows, as many from each subject, on the common scale. `truth` has their subject and row."""
+    subjects = cohort.design.sheet["subject"].to_numpy()
 
     def draw(index: int) -> pd.DataFrame:
-        table = table_of(index)
+        table = cohort.subjects.table(index)
         return table.take(stream(seed, subjects[index]).permutation(len(table))[: max(1, cells // len(subjects))])
 
-    in_y = plan.design.outcome.level == 1
+    in_y = cohort.design.outcome.level == 1
     order = np.argsort(in_y, kind="stable")
     drawn = in_parallel(draw, order)
     each = min(map(len, drawn))
     table = pd.concat([table[:each] for table in drawn])
-    x, y = np.split(plan.atlas.transform.points(plan.atlas.values(table, plan.settings)), [each * np.sum(~in_y)])
+    atlas = summariser.atlas
+    x, y = np.split(atlas.transform.points(atlas.values(table, summariser.settings)), [each * np.sum(~in_y)])
     return Samples(x, y, {"subject": subjects[order].repeat(each), "row": table.index.to_numpy()})
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,7 +54,7 @@ def cohort_of(path: str, *, names: Sequence[str] | None = None, **options: Any) 
             check_options([path], **reading)
         pairs = options.pop("pair", None)
         cohort = Cohort.of_table(path, settings, pairs=pairs, reading=reading, **options)
-        return replace(cohort, settings=cohort.settings | {"table": path}).named(names)
+        return cohort.noting({"table": path}).named(names)
 
     layout = for_library(taken(options, SHEET_COLUMNS), [path])
     sheet = read_sheet(path, **layout, **taken(dict(options), SHEET_READING))
@@ -66,7 +65,7 @@ def cohort_of(path: str, *, names: Sequence[str] | None = None, **options: Any) 
     settings, reading = Settings.of(**taken(options, _TEST)), taken(options, READING)
     check_options([path, *files], **reading)
     cohort = Cohort.of_sheet(sheet, settings, reading=reading, **options)
-    return replace(cohort, settings={"sheet": path} | cohort.settings | layout).named(names)
+    return cohort.noting({"sheet": path} | layout).named(names)
 
 
 class CohortFolder:

@@ -127,6 +127,8 @@ class TensorComparison(Tested):
 
 def positions(voxels: np.ndarray, affine: np.ndarray) -> pd.DataFrame:
     """Return (n, 3) voxels' indices i, j and k, and their places x, y and z in mm."""
+    from nibabel.affines import apply_affine
+
     table = pd.DataFrame(voxels, columns=["i", "j", "k"])
-    table[["x", "y", "z"]] = voxels @ affine[:3, :3].T + affine[:3, 3]
+    table[["x", "y", "z"]] = apply_affine(affine, voxels)
     return table

@@ -14,7 +14,6 @@ from wherediff.plumbing.runtime import progress, together
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.significance.families import (
-    Families,
     family_weights,
     kernel_families,
     moment_families,
@@ -22,7 +21,7 @@ from wherediff.significance.families import (
     summed,
 )
 from wherediff.significance.moments import Moments
-from wherediff.significance.pooling import pooled
+from wherediff.significance.pooling import Families, pooled
 from wherediff.significance.scan import Scan, joined
 from wherediff.significance.tallies import RowTally, SubjectTally, Tally
 from wherediff.space import Space
@@ -58,9 +57,7 @@ class Test:
     @cached_property
     def statistics(self) -> np.ndarray:
         """The pooled statistic under each resample, the observed one first."""
-        members = [(family, values) for family, group in self._families.items() for values in group.values()]
-        shares = [self.weights.get(family, 1) / len(self._families[family]) for family, _ in members]
-        return pooled([values for _, values in members], shares)
+        return pooled(self._families, self.weights)
 
     @cached_property
     def pvalue(self) -> float:
@@ -89,7 +86,7 @@ class Test:
 def run_test(space: Space, design: Design, settings: Settings) -> Test:
     """Compute every statistic under every resample, and pool them.
 
-    For a cohort this is the scan alone. Its other statistics need every subject's rows: see `cohort.summaries`.
+    For a cohort this is the scan alone. Its other statistics need every subject's rows: see `cohort.conclusion`.
     """
     resamples = [contrast.resamples for contrast in design.contrasts]
     progress.info("Counting rows under %d resamples", resamples[0].count - 1)

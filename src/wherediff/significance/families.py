@@ -9,10 +9,8 @@ from wherediff.plumbing.runtime import together
 from wherediff.significance.kernels import gaussian_statistics
 from wherediff.significance.moments import Moments, standardised
 from wherediff.significance.patches import patch_statistics
+from wherediff.significance.pooling import Families
 from wherediff.significance.scan import Scan
-
-#: Each statistic under every resample, by family and name.
-type Families = dict[str, dict[str, np.ndarray]]
 
 
 def scan_families(scan: Scan) -> Families:

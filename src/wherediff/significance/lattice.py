@@ -12,16 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from wherediff.design.covariates import COLLINEAR
 from wherediff.design.subjects import SubjectDesign
-from wherediff.plumbing.runtime import in_parallel, pieces
+from wherediff.plumbing.rounding import ROUNDING, TINY
+from wherediff.plumbing.runtime import batches, in_parallel
 
 #: The neighbours' share of a reference's variance. More gains little, and hurts where the variance changes abruptly.
 BORROWED = 0.5
-#: A residual sum of squares below this share of the total is rounding.
-_LEAST_RESIDUAL = 1e-9
-#: Contrasts have length 1, so a singular value below this is rounding.
-_LEAST_SPREAD = 1e-6
-_VALUES_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +31,10 @@ class PseudoT:
     @classmethod
     def of(cls, profiles: np.ndarray, places: np.ndarray, design: SubjectDesign) -> PseudoT:
         """`profiles` has a row a file, and `places` each reference's whole-numbered position on the lattice."""
-        centred = np.ascontiguousarray(design.residuals(design.unit_means(profiles)).T, float)
-        sharing, total = _sharing(places), np.square(centred).sum(axis=1, keepdims=True)
-        shared_total = sharing @ total
-        least = np.maximum(_LEAST_RESIDUAL * shared_total, np.finfo(float).tiny)
+        centred = np.ascontiguousarray(design.residuals(design.unit_means(profiles)).T)
+        sharing = _sharing(places)
+        shared_total = sharing @ np.square(centred).sum(axis=1, keepdims=True)
+        least = np.maximum(COLLINEAR * shared_total, TINY)
 
         def squares(batch: slice) -> Iterator[np.ndarray]:
             """Yield each question's (references, resamples) squared statistics, over the degrees of freedom."""
@@ -53,18 +50,16 @@ class PseudoT:
             return np.max([each.max(axis=0) for each in squares(batch)], axis=0)
 
         first = design.contrasts[..., 0]
-        degrees = max(1, design.degrees_of_freedom - np.linalg.matrix_rank(first, _LEAST_SPREAD))
+        degrees = max(1, design.degrees_of_freedom - np.linalg.matrix_rank(first, ROUNDING))
         observed = np.sign(first @ centred.T) * np.sqrt(degrees * np.hstack([*squares(slice(1))]).T)
-        batches = pieces(design.contrasts.shape[-1], max(8, _VALUES_AT_ONCE // len(centred)))
-        return cls(observed, np.sqrt(degrees * np.concatenate(in_parallel(largest, batches))))
+        some = batches(design.contrasts.shape[-1], len(centred))
+        return cls(observed, np.sqrt(degrees * np.concatenate(in_parallel(largest, some))))
 
 
 def _orthonormal(contrasts: np.ndarray) -> np.ndarray:
     """Return (questions, units, resamples) vectors that span each resample's contrasts, and are 0 beyond their rank."""
-    if len(contrasts) == 1:
-        return contrasts
     vectors, spreads, _ = np.linalg.svd(contrasts.T, full_matrices=False)
-    return np.ascontiguousarray((vectors * (spreads[:, None] > _LEAST_SPREAD)).T)
+    return np.ascontiguousarray((vectors * (spreads[:, None] > ROUNDING)).T)
 
 
 def touching(places: np.ndarray, *, corners: bool = False) -> Any:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import rel_entr
@@ -11,12 +11,28 @@ from wherediff.design.matrix import ContrastMatrix, Resamples
 from wherediff.design.permutations import Permutations
 from wherediff.design.subjects import SubjectDesign
 
+
+class Prior(NamedTuple):
+    """The variance that is expected among subjects, and how many subjects that counts as, as in limma's moderated t.
+
+    Among thousands of measures, a few subjects often agree closely by luck. The prior discounts that.
+    """
+
+    variance: np.ndarray | float
+    degrees: int
+
+    def lengths(self, residuals: np.ndarray) -> np.ndarray:
+        """Return the length of each column of (units, m) residuals, with the prior's subjects added."""
+        return np.sqrt(np.einsum("um,um->m", residuals, residuals) + self.degrees * self.variance)
+
+
 #: Subjects' shares of a neighbourhood are expected to vary by this part of themselves, beyond sampling.
 _SUBJECT_VARIATION = 0.2
-#: That expectation counts as much as this many subjects, as in limma's moderated t.
-_PRIOR_DEGREES = 12
+SHARE_PRIOR = Prior((_SUBJECT_VARIATION / 2) ** 2, 12)
 #: From this many degrees of freedom, the highest and the lowest subject are drawn in to the next.
 _WINSORISED_FROM = 9
+#: Beyond this share of the variance, a ratio grows linearly and so stays finite.
+_NEARLY_ALL = 0.999
 
 
 class Tally(Protocol):
@@ -60,7 +76,8 @@ class RowTally:
 
     def log_likelihood_ratio(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
         if not (plain := self._plain):
-            return _student_ratio(z, self.resamples.degrees_of_freedom)
+            degrees = self.resamples.degrees_of_freedom
+            return student_ratio(z * z / degrees, degrees)
         n, rate = plain
         excess = z * _hypergeometric_spread(size, plain)
         return log_likelihood_ratio(size, size * rate + excess, rate) + log_likelihood_ratio(
@@ -77,18 +94,14 @@ class RowTally:
 
 
 class SubjectTally:
-    """A moderated correlation between the contrast and the subjects' shares of a neighbourhood.
-
-    Shares are put on a scale that evens out their variance: a root for small counts, and a logit for large ones.
-    """
+    """A moderated correlation between the contrast and the subjects' shares of a neighbourhood."""
 
     def __init__(self, design: SubjectDesign, resamples: ContrastMatrix) -> None:
         assert resamples.unit is not None
         self.resamples, self._design, self._unit = resamples, design, resamples.unit
         self._rows = np.bincount(resamples.unit)
-        self.fewest_rows = min(max(3, len(self._rows)), 30)
-        self._gain = np.float32(_SUBJECT_VARIATION**2 / np.mean(1 / self._rows))
-        self._degrees = resamples.degrees_of_freedom + _PRIOR_DEGREES
+        self.fewest_rows = min(max(RowTally.fewest_rows, len(self._rows)), 30)
+        self._degrees = resamples.degrees_of_freedom + SHARE_PRIOR.degrees
 
     def totals(self, tile_of_row: np.ndarray, n_tiles: int) -> np.ndarray:
         units = len(self._rows)
@@ -96,19 +109,27 @@ class SubjectTally:
         return np.divide(counts.reshape(n_tiles, -1), self._rows, dtype=np.float32)
 
     def centred(self, sums: np.ndarray) -> np.ndarray:
-        inside, outside = (np.arcsinh(np.sqrt(self._gain * share.clip(0))) for share in (sums.T, 1 - sums.T))
-        residuals = self._design.residuals(inside - outside)
-        if self.resamples.degrees_of_freedom >= _WINSORISED_FROM:
-            residuals = self._design.residuals(residuals.clip(*np.sort(residuals, axis=0)[[1, -2]]))
-        # Among thousands of neighbourhoods, a few subjects often agree closely by luck. The prior discounts that.
-        squares = np.einsum("ij,ij->j", residuals, residuals) + _PRIOR_DEGREES * _SUBJECT_VARIATION**2 / 4
-        return (residuals * np.sqrt(self._degrees / squares)).T @ self.resamples.values
+        residuals = share_residuals(self._design, sums.T, self._rows)
+        return (residuals * (self._degrees**0.5 / SHARE_PRIOR.lengths(residuals))).T @ self.resamples.values
 
     def spreads(self, sizes: np.ndarray) -> np.ndarray:
         return np.ones(len(sizes))
 
     def log_likelihood_ratio(self, z: np.ndarray, size: np.ndarray) -> np.ndarray:
-        return _student_ratio(z, self._degrees)
+        return student_ratio(z * z / self._degrees, self._degrees)
+
+
+def share_residuals(design: SubjectDesign, shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return what the sets and covariates leave of (units, m) shares of `sizes` rows.
+
+    Shares are put on a scale that evens out their variance: a root for small counts, and a logit for large ones.
+    """
+    gain = np.float32(_SUBJECT_VARIATION**2 / np.mean(1 / sizes))
+    inside, outside = (np.arcsinh(np.sqrt(gain * share.clip(0))) for share in (shares, 1 - shares))
+    residuals = design.residuals(inside - outside)
+    if design.degrees_of_freedom < _WINSORISED_FROM:
+        return residuals
+    return design.residuals(residuals.clip(*np.sort(residuals, axis=0)[[1, -2]]))
 
 
 def log_likelihood_ratio(size: np.ndarray, hits: np.ndarray, rate: float) -> np.ndarray:
@@ -122,7 +143,6 @@ def _hypergeometric_spread(sizes: np.ndarray, plain: tuple[int, float]) -> np.nd
     return np.sqrt(rate * (1 - rate) * sizes * (n - sizes) / (n - 1))
 
 
-def _student_ratio(z: np.ndarray, degrees: int) -> np.ndarray:
-    """Return the t-test's log-likelihood ratio. With few units z cannot pass sqrt(degrees), but this is unbounded."""
-    explained = z * z / degrees
-    return -degrees / 2 * np.log1p(-np.minimum(explained, 0.999)) + np.maximum(explained - 0.999, 0)
+def student_ratio(explained: np.ndarray, degrees: int) -> np.ndarray:
+    """Return the t-test's log-likelihood ratio, from the share of the variance that is explained."""
+    return -degrees / 2 * np.log1p(-np.minimum(explained, _NEARLY_ALL)) + np.maximum(explained - _NEARLY_ALL, 0)

@@ -51,15 +51,8 @@ RECORDS = {
     "Feature": Record("space.transform", "column kind levels embedding"),
     "Transform": Record("space.transform", "features centre spread codes bounded"),
     # The workflow's stages
-    "Account": Record("cohort.signatures", "rules table signatures markers chosen"),
     "AnisotropicKernel": Record("kernels.anisotropic", "references basis covariances residual_variances unit"),
-    "Cohort": Record("cohort.comparison", "subjects design n_references left_out settings"),
-    "CohortPlan": Record(
-        "cohort.plan",
-        "settings design quotas kernel atlas local_statistics contrasts sides region_pvalues account types preview "
-        "preview_points preview_log2_ratio left_out column_changes shifts makeup example_rows ratios usual "
-        "full_atlas rows_pvalue",
-    ),
+    "Cohort": Record("cohort.comparison", "subjects design n_references settings"),
     "Landscape": Record("landscape.queries", "delta morse"),
     "Lesion": Record("datasets.brains", "kind voxels"),
     "MarkerMoments": Record("table.markers", "counts means variances"),
@@ -67,10 +60,9 @@ RECORDS = {
     "Samples": Record("datasets.samples", "x y truth"),
     "Scenes": Record("datasets.scenes", "before after changed unchanged rgb"),
     "Settings": Record("settings", "alpha scale n_resamples seed"),
-    "SubjectDesign": Record("design.subjects", "sheet covariates trend settings names label"),
-    "SubjectSummary": Record(
-        "cohort.plan", "anisotropic isotropic counts rule_counts moments type_counts removed points"
-    ),
+    "SubjectDesign": Record("design.subjects", "sheet covariates trend settings n_without_outcome names label"),
+    "SubjectSummary": Record("cohort.summaries", "profiles moments type_counts"),
+    "Summariser": Record("cohort.summaries", "atlas settings quotas kernels types"),
     "Subjects": Record("table.subjects", "samples ids columns reading exclude keep within describe"),
 }
 

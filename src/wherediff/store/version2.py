@@ -1,20 +1,20 @@
 """The records of format version 2, as those of version 3. What it did not compute is NaN, or empty."""
 
+from typing import Any
+
 import numpy as np
 
 from wherediff.store.records import Plain
 
+#: A cohort's stages in the workflow were others. They open as dictionaries of their members.
+_STAGES = {"Account", "Cohort", "CohortPlan", "SubjectDesign", "SubjectSummary"}
 
-def migrated(record: Plain) -> Plain:
+
+def migrated(record: Plain) -> Plain | dict[str, Any]:
     """Return a record whose members have been through here as version 3 has it."""
     if record.kind in ("Comparison", "CohortComparison"):
         regions = record["regions"].assign(design_effect=np.nan)
         record = record.changed(regions=regions, usual=regions[:0], rows_pvalue=np.nan)
     if record.kind == "Comparison":
         record = record.changed(features=record["features"].assign(design_effect=np.nan))
-    if record.kind == "CohortPlan":
-        table = record["account"]["table"].assign(design_effect=np.nan)
-        account = record["account"].changed(table=table)
-        usual = account.changed(rules=[], table=table.assign(contrast=0, side=0, pvalue=np.nan)[:0])
-        record = record.changed(account=account, usual=usual, full_atlas=record["atlas"], rows_pvalue=np.nan)
-    return record
+    return record.members if record.kind in _STAGES else record

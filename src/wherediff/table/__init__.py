@@ -11,6 +11,7 @@ from wherediff.plumbing.checks import InputError
 from wherediff.plumbing.halves import upper_half_from
 from wherediff.table.bookkeeping import CALENDAR, TIMESTAMP, calendar_parts, worth_keeping
 from wherediff.table.changes import Groups, changes_table
+from wherediff.table.draws import Draw
 from wherediff.table.frames import normalised, stacked, typed, unpacked
 from wherediff.table.inputs import Inputs
 from wherediff.table.left_out import Selection, left_out_table
@@ -58,9 +59,8 @@ class Table:
         The columns that only describe rows, as the user gave them.
     given
         The tables as the user gave them, or a cohort's drawn rows.
-    subject, subject_sizes
-        In a cohort, whose each row is, and how many rows each subject has in all. A subject's rows lie together, in
-        random order.
+    subject
+        In a cohort, whose each row is. A subject's rows lie together, in random order.
     embeddings
         For each column of lists, the columns of `rows` that hold its parts.
     options
@@ -89,7 +89,6 @@ class Table:
     described: pd.DataFrame = field(default_factory=pd.DataFrame)
     given: Sequence[pd.DataFrame] = ()
     subject: np.ndarray | None = None
-    subject_sizes: np.ndarray | None = None
     embeddings: dict[str, list[str]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -106,8 +105,13 @@ class Table:
         return np.where(sample.isna(), -1, sample >= upper_half_from(self.outcome.to_numpy()))
 
 
-def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **options: Any) -> Table:
-    """Choose and screen the rows and columns of two samples, or of one table's groups. `options` are the `Roles`."""
+def table_of(
+    x: Any, y: Any = None, *, names: Sequence[str] | None = None, draw: Draw | None = None, **options: Any
+) -> Table:
+    """Choose and screen the rows and columns of two samples, or of one table's groups. `options` are the `Roles`.
+
+    The table may be a `draw` from a cohort. Its rows are then out of order, so their copies and holes mean nothing.
+    """
     inputs = Inputs.of(x, y, Roles(**options), names)
     roles, whole = inputs.roles, stacked(inputs.tables)
     everyone, names, selection = _outcome(inputs, whole, names)
@@ -129,9 +133,14 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
     columns = at_precision(columns, precision)
     is_time = roles.every is not None or (roles.trend and outcome.dtype != "category")
     moments = as_times(typed(values_of(whole, roles.group, "group")).take(positions)) if is_time else None
-    if not roles.columns:
-        screening.reasons |= dict.fromkeys(calendar_parts(columns, moments, groups.rows), CALENDAR)
-    screening.screen(columns, groups, set(compared) if roles.columns or not inputs.named else (), embeddings)
+    trusted = set(compared) if roles.columns or not inputs.named else ()
+    if draw:
+        embeddings |= draw.embeddings
+        draw.screen(screening, columns, groups, trusted, embeddings)
+    else:
+        calendar = [] if roles.columns else calendar_parts(columns, moments, groups.rows)
+        screening.reasons |= dict.fromkeys(calendar, CALENDAR)
+        screening.screen(columns, groups, trusted, embeddings)
     rows = with_dates(screening.compared(columns, embeddings), roles.named("columns"))
     embeddings = {name: own for name, own in embeddings.items() if own[0] in rows}
 
@@ -143,7 +152,8 @@ def table_of(x: Any, y: Any = None, *, names: Sequence[str] | None = None, **opt
     if moments is not None:
         times[str(outcome.name)] = seconds(moments)
         dated += [str(outcome.name)] * bool(roles.every)
-    screening.changes += watched(rows, columns[keys], times[dated], replace(groups, are_windows=bool(roles.every)))
+    if not draw:
+        screening.changes += watched(rows, columns[keys], times[dated], replace(groups, are_windows=bool(roles.every)))
     adjust = roles.named("adjust")
     found = {
         "names": names != ["x", "y"] and names,

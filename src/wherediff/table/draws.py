@@ -1,98 +1,50 @@
-"""An equal draw of rows from every subject. The cohort's plan is fitted to it."""
+"""How columns are screened in a draw of rows from a cohort's subjects."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wherediff.plumbing.runtime import in_parallel, progress
-from wherediff.seeds import stream
-from wherediff.table import Table
 from wherediff.table.bookkeeping import Files
-from wherediff.table.changes import Groups, changes_table, emptied, separated
-from wherediff.table.frames import categorical, normalised, stacked, unpacked
-from wherediff.table.left_out import LeftOut, left_out_table
-from wherediff.table.precision import at_precision, coarsest_precision
-from wherediff.table.screening import Screening, with_dates
-from wherediff.table.subjects import Subjects
+from wherediff.table.changes import Groups, emptied, separated
+from wherediff.table.frames import normalised, stacked, unpacked
+from wherediff.table.screening import Screening
 
-#: The rows drawn from the whole cohort, unless that would leave a subject fewer than `_FEWEST_ROWS`.
-POOL_ROWS = 400_000
-_POOL_VALUES = 20_000_000
-_FEWEST_ROWS = 100
-#: Evenly spaced rows of each subject, in their order, show which columns count or time them.
-_ORDERED_ROWS = 500
 #: The chance that a column which is constant or empty within subjects is wrongly called changed. Subjects are too few
 #: to reach the far smaller chance that is asked of rows.
 _CHANCE_OF_SUBJECT_COLUMNS = 0.005
 
 
-def drawn_table(subjects: Subjects, groups: pd.Series, seed: int, names: Sequence[str] | None = None) -> Table:
-    """Return an equal draw of every subject's rows. `groups` has each subject's outcome, whose levels have `names`."""
-    first = subjects.table(0)[subjects.compared]
-    width = unpacked(first.head())[0].shape[1]
-    most = max(_FEWEST_ROWS, min(POOL_ROWS, _POOL_VALUES // width) // len(subjects.ids))
+class Draw(NamedTuple):
+    """What the drawn rows do not show.
 
-    def draw(index: int) -> tuple[int, pd.DataFrame, pd.DataFrame]:
-        table = subjects.table(index)
-        spaced = np.arange(0, len(table), len(table) // min(most, _ORDERED_ROWS) + 1)
-        return len(table), table.take(some_rows(len(table), most, seed, subjects.ids[index])), table.take(spaced)
+    `spaced` are evenly spaced rows of each subject, in their order, which show the columns that count or time them.
+    `embeddings` names the columns that together are one.
+    """
 
-    progress.info("Drawing rows from %d subjects", len(subjects.ids))
-    sizes, drawn, spaced = zip(*in_parallel(draw, range(len(subjects.ids))), strict=True)
-    subject = np.repeat(np.arange(len(drawn)), [len(table) for table in drawn])
-    outcome = groups.take(subject).reset_index(drop=True)
-    if names is None:
-        names = [str(level) for level in groups.cat.categories] if groups.dtype == "category" else []
-    grouped, whole = Groups.of(outcome, names, subject, None), stacked(drawn)
-    given, row = whole[subjects.compared], np.concatenate([table.index for table in drawn])
-    del drawn
-    if subjects.type_column in given:
-        given = given.astype("category")
-    parts, embeddings = unpacked(given)
-    embeddings |= subjects.embeddings
-    columns = normalised(parts)
-    precision = coarsest_precision(columns, grouped.rows)
-    columns = at_precision(columns, precision)
+    spaced: Sequence[pd.DataFrame]
+    embeddings: dict[str, list[str]]
 
-    screening = Screening()
-    if subjects.columns is None:
-        _screen_subject_columns(screening, columns, grouped, subject)
-    ordered = normalised(unpacked(stacked(spaced)[subjects.compared])[0], columns.select_dtypes("category").columns)
-    files = Files(np.split(np.arange(len(ordered)), np.cumsum([len(table) for table in spaced])[:-1]), True)
-    screening.screen(columns, grouped, () if subjects.columns is None else set(given), embeddings, (ordered, files))
-    rows = with_dates(screening.compared(columns, embeddings), [] if subjects.columns is None else list(given))
-    unread = [LeftOut("column", name, "both", 0, reason) for name, reason in subjects.notes[1].items()]
-    precision = {name: digits for name, digits in precision.items() if name in rows}
-    described = whole[list(dict.fromkeys([*subjects.described, *subjects.map]))]
-    if subjects.type_column:
-        described = described.assign(**{subjects.type_column: categorical(described[subjects.type_column])})
-    return Table(
-        rows,
-        outcome,
-        np.arange(len(rows)),
-        list(first.columns),
-        sizes,
-        left_out_table(unread + screening.left_out(len(rows))),
-        changes_table(screening.changes),
-        list(names),
-        pd.DataFrame({"sample": outcome, "subject": np.array(subjects.ids, object)[subject], "row": row}),
-        described=described,
-        given=[given],
-        subject=subject,
-        subject_sizes=np.array(sizes),
-        embeddings={name: own for name, own in embeddings.items() if own[0] in rows},
-        options={"precision": {name: list(digits) for name, digits in precision.items()}} if precision else {},
-    )
+    def screen(
+        self,
+        screening: Screening,
+        columns: pd.DataFrame,
+        groups: Groups,
+        trusted: Collection[str],
+        embeddings: dict[str, list[str]],
+    ) -> None:
+        """Like `Screening.screen`. The groups' blocks are the subjects."""
+        if not trusted:
+            _screen_subject_columns(screening, columns, groups)
+        ordered = normalised(unpacked(stacked(self.spaced))[0], columns.select_dtypes("category").columns)
+        files = Files(np.split(np.arange(len(ordered)), np.cumsum([len(table) for table in self.spaced])[:-1]), True)
+        screening.screen(columns, groups, trusted, embeddings, (ordered, files))
 
 
-def some_rows(n: int, most: int, seed: int, subject: str) -> np.ndarray:
-    """Return up to `most` of a subject's n rows, in random order."""
-    return stream(seed, "draw", subject).choice(n, min(most, n), replace=False)
-
-
-def _screen_subject_columns(screening: Screening, table: pd.DataFrame, groups: Groups, subject: np.ndarray) -> None:
+def _screen_subject_columns(screening: Screening, table: pd.DataFrame, groups: Groups) -> None:
     """Judge the columns that have one value in each subject, or none in some."""
+    subject = groups.unit
     same_subject = subject[1:] == subject[:-1]
     constant, suspects = set(), []
     for name, column in table.items():

@@ -19,6 +19,10 @@ class LeftOut(NamedTuple):
     reason: str
 
 
+def without_outcome(count: int) -> LeftOut:
+    return LeftOut("subjects", "group", "neither", count, "none of the groups that are compared")
+
+
 def left_out_table(entries: Iterable[LeftOut]) -> pd.DataFrame:
     return pd.DataFrame(entries, columns=["kind", "column", "sample", "count", "reason"]).astype({"count": int})
 

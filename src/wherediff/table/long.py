@@ -76,6 +76,10 @@ class LongTable:
         unread = {name: reason for name, reason in table.left_out.items() if reason != NOT_CHOSEN}
         return cls(frame, frame.index, left_out=unread, notes=table.notes, settings=table.scale)._using(use)
 
+    @property
+    def embeddings(self) -> dict[str, list[str]]:
+        return {self.embedding: self.searched.names} if self.embedding and self.searched else {}
+
     def column(self, option: str, typed: str) -> pd.Series:
         """Return the column that an option names: the frame's, or else a marker."""
         if (name := find_name(self.frame, typed)) is not None:
@@ -91,9 +95,9 @@ class LongTable:
             raise InputError(f"{option} names the column {typed!r}, but {error}") from None
 
     def rows(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
-        """Return some rows of what is searched, and of these columns of the frame."""
-        table = self.frame.iloc[rows, self.frame.columns.get_indexer(columns)].reset_index(drop=True)
-        return table if self.searched is None else pd.concat([self.searched.take(rows).frame(), table], axis=1)
+        """Return some rows of what is searched, and of these columns of the frame, under their positions."""
+        table = self.frame.take(rows)[list(columns)]
+        return pd.concat([self.searched.take(rows).frame().set_axis(rows), table], axis=1) if self.searched else table
 
     def _using(self, use: str | None) -> LongTable:
         """A table's embedding is a column of lists, or numbered columns such as PC1, PC2 and so on."""

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from wherediff.plumbing.runtime import batches
+from wherediff.table.spacing import spaced
+
 if TYPE_CHECKING:
     from wherediff.space.transform import Transform
 
@@ -15,7 +18,6 @@ if TYPE_CHECKING:
 LIBRARY_SIZE = 10_000
 #: A column of categories becomes a marker for each of its commonest levels, up to this many.
 _MOST_LEVELS = 100
-_VALUES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,12 @@ class Markers:
         return cls(np.array(columns, float).reshape(len(names), len(values)).T, names, levels)
 
     @property
+    def labels(self) -> pd.DataFrame:
+        return pd.DataFrame({"feature": self.names, "level": self.levels}, dtype=object)
+
+    @property
     def holds_counts(self) -> bool:
-        some = self.matrix[:: self.matrix.shape[0] // 200 + 1]
+        some = self.matrix[spaced(np.arange(self.matrix.shape[0]))]
         values = some.data if sparse.issparse(some) else some
         return bool(values.size and values.min() >= 0 and values.max() > 1 and np.all(values == np.floor(values)))
 
@@ -105,8 +111,7 @@ class Markers:
         if sparse.issparse(self.matrix) and np.isfinite(self.matrix.data).all():
             means, squares = ((weights @ each).toarray() / counts.clip(1) for each in (self.matrix, self.matrix**2))
             return MarkerMoments(counts, means.astype(np.float32), (squares - means**2).clip(0).astype(np.float32))
-        step = max(1, _VALUES_AT_ONCE // self.matrix.shape[0])
-        parts = [_dense_moments(self.matrix[:, at : at + step], weights) for at in range(0, len(self.names), step)]
+        parts = [_dense_moments(self.matrix[:, some], weights) for some in batches(*self.matrix.shape[::-1])]
         known, means, variances = np.concatenate([np.zeros((3, len(members), 0)), *parts], axis=2)
         return MarkerMoments(counts if np.all(known == counts) else known, means, variances)
 

@@ -1,9 +1,8 @@
 """A long table cut into samples: the cells of one subject under one outcome."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,90 +13,42 @@ from wherediff.readers.columns import find_name
 from wherediff.readers.table import listed
 from wherediff.readers.vectors import refuse_uneven
 from wherediff.table.frames import categorical, typed
-from wherediff.table.left_out import LeftOut
+from wherediff.table.left_out import LeftOut, Selection, without_outcome
 from wherediff.table.long import LongTable
 from wherediff.table.markers import Markers
 from wherediff.table.outcome import outcome_of
-from wherediff.table.roles import Roles, as_names
-from wherediff.table.subjects import MAX_SUBJECTS, Subjects, map_columns, without_outcome
+from wherediff.table.roles import Roles
+from wherediff.table.subjects import MAX_SUBJECTS, Subjects, map_columns
 
 #: A sample with fewer rows, and under this share of the median sample's, is left out as a typo or a failure.
 _FEWEST_ROWS, _LEAST_SHARE = 10, 0.05
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TableSubjects(Subjects):
-    """Subjects in one table. `samples` are the positions of their rows, and `taken` the columns of its frame to use."""
+class CutTable(NamedTuple):
+    """A table's subjects, the `facts` of their design as `SubjectDesign.of` takes them, and what was left out."""
 
-    whole: LongTable
-    taken: list[str]
-    unused: dict[str, str]
-    chosen: dict[str, Any]
-
-    def check(self) -> None:
-        self.rows(0)
-
-    @property
-    def embeddings(self) -> dict[str, list[str]]:
-        whole = self.whole
-        return {whole.embedding: whole.searched.names} if whole.embedding and whole.searched else {}
-
-    @property
-    def notes(self) -> tuple[list[str], dict[str, str]]:
-        return list(self.whole.notes), self.whole.left_out | self.unused
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return self.whole.settings | self.chosen
-
-    def markers(self, subject: np.ndarray | int, rows: np.ndarray) -> Markers | None:
-        order, starts = self._order
-        return None if self.whole.markers is None else self.whole.markers.take(order[starts[subject] + rows])
-
-    def _whole(self, index: int) -> pd.DataFrame:
-        return self.whole.rows(self.samples[index], self.taken)
-
-    @cached_property
-    def _first_columns(self) -> list[str]:
-        return list(self.whole.rows(self.samples[0][:1], self.taken))
-
-    @cached_property
-    def _order(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.concatenate(self.samples), np.cumsum([0, *map(len, self.samples)])
-
-
-@dataclass(frozen=True, eq=False)
-class CutTable:
-    """A table's subjects, with each sample's outcome and other `facts`, and the rows and subjects that have none."""
-
-    subjects: TableSubjects
-    outcome: pd.Series
+    subjects: Subjects
     facts: dict[str, Any]
     left_out: list[LeftOut]
 
 
 def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str | None) -> CutTable:
-    """Cut a table by its groups and by `who`, which has the columns of "subject" or "pairs", and of any "strata"."""
+    """Cut a table by its groups and by `who`, the columns of "subject", "pairs" and "strata" in that order."""
     group = table.column("groups", str(roles.group))
     labels = {option: categorical(table.column(option, name)) for option, name in who.items()}
     if any(column.name == group.name for column in labels.values()):
         raise InputError(f"{group.name!r} holds the groups, so it cannot also hold the subjects, pairs or strata")
     outcome, left_out = outcome_of(group, roles)
-    kept = outcome.notna().to_numpy(copy=True)
-    person = labels.get("subject", labels.get("pairs"))
-    assert person is not None
-    absent = person.nunique() - person[kept].nunique()
-    left_out += without_outcome(absent)
-    conditions = [(column.name, column.notna().to_numpy(), "a missing value") for column in labels.values()]
+    selection, person = Selection(outcome, ()), next(iter(labels.values()))
+    with_outcome = person[selection.kept].nunique()
+    for column in labels.values():
+        selection.require(column.notna().to_numpy(), str(column.name), "a missing value")
     for condition in roles.filters:
         column = table.column("keep", condition.column)
-        conditions.append((column.name, condition.passed(column), condition.reason))
-    for name, met, reason in conditions:
-        left_out.append(LeftOut("rows", str(name), "both", int(np.sum(kept & ~met)), reason))
-        if not (kept := kept & met).any():
-            raise InputError(f"no row is left: in each, {name!r} holds {reason}")
-    gone = person.nunique() - absent - person[kept].nunique()
-    left_out.append(LeftOut("subjects", "group", "both", gone, "no row that is kept"))
+        selection.require(condition.passed(column), str(column.name), condition.reason)
+    kept = selection.kept
+    gone = LeftOut("subjects", "group", "both", with_outcome - person[kept].nunique(), "no row that is kept")
+    left_out += [without_outcome(person.nunique() - with_outcome), *selection.left_out, gone]
 
     keys = pd.DataFrame({**labels, "group": outcome})[kept]
     code = keys.groupby(list(keys), observed=True).ngroup().to_numpy()
@@ -114,14 +65,15 @@ def samples_of(table: LongTable, roles: Roles, who: dict[str, str], within: str 
         rows = [own for own in rows if len(own) >= fewest]
     sheet = keys.loc[[own[0] for own in rows]].reset_index(drop=True)
     ids = _ids(sheet)
-    facts: dict[str, Any] = {option: sheet[option].astype(object) for option in labels}
+    facts: dict[str, Any] = {option: sheet[option] for option in labels}
+    facts |= {"groups": sheet["group"], "levels": getattr(outcome.dtype, "categories", None), "trend": roles.trend}
     if "strata" in labels:  # which can cut one side of a pair into several samples
         facts.setdefault("subject", facts.get("pairs"))
     if covariates := [table.column("adjust", name) for name in roles.named("adjust")]:
         facts["adjust"] = pd.concat([_one_a_sample(column, rows, ids) for column in covariates], axis=1)
     design = {str(column.name) for column in (group, *labels.values(), *covariates)}
     subjects = _subjects(table, rows, ids, roles, design, within)
-    return CutTable(subjects, sheet["group"], facts, [entry for entry in left_out if entry.rows])
+    return CutTable(subjects, facts, [entry for entry in left_out if entry.rows])
 
 
 def _ids(sheet: pd.DataFrame) -> list[str]:
@@ -154,7 +106,7 @@ def _one_a_sample(column: pd.Series, rows: Sequence[np.ndarray], ids: Sequence[s
 
 def _subjects(
     table: LongTable, rows: list[np.ndarray], ids: list[str], roles: Roles, design: set[str], within: str | None
-) -> TableSubjects:
+) -> Subjects:
     """Choose the columns. With an embedding or an AnnData, `columns` and `exclude` choose among the markers."""
     frame = table.frame
     described = [find_column(frame, name) for name in roles.named("describe")]
@@ -187,19 +139,6 @@ def _subjects(
         table, chosen = replace(table, markers=Markers.of(values, numbers) if numbers else None), []
     if table.searched and (twice := [name for name in beside if find_name(table.searched.names, name) == name]):
         raise InputError(f"{twice[0]!r} is both a marker and a column of obs; rename one of them")
-    return TableSubjects(
-        rows,
-        ids,
-        table.searched.names if table.searched else chosen if named else None,
-        within=within,
-        describe=described,
-        whole=table,
-        taken=list(dict.fromkeys([*chosen, *beside])),
-        unused=unused,
-        chosen={
-            name: given
-            for name in ("columns", "exclude", "keep", "describe")
-            if (given := as_names(getattr(roles, name)))
-        }
-        | ({"within": within} if within else {}),
-    )
+    table = replace(table, frame=frame[list(dict.fromkeys([*chosen, *beside]))], left_out=table.left_out | unused)
+    columns = table.searched.names if table.searched else chosen if named else ()
+    return Subjects(rows, ids, within=within, columns=columns, describe=described, whole=table)
