@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wherediff.design.covariates import linear_terms, orthonormal
-from wherediff.design.within import centred_within, places_within, sums_within
+from wherediff.design.within import centred_within, mixed, places_within, sums_within
 
 
 @given(st.integers(0, 999), st.sampled_from([(30,), (30, 1), (30, 4)]))
@@ -17,6 +17,7 @@ def test_sums_centring_and_places_are_the_naive_ones(seed, shape):
         mean = np.average(values[own], axis=0, weights=weights[own])
         np.testing.assert_allclose(centred_within(values, group, weights)[row], values[row] - mean, atol=1e-12)
         assert places_within(group)[row] == own[:row].sum()
+        assert mixed(weights > 0.9, group)[row] == (len(set(weights[own] > 0.9)) > 1)
 
 
 def test_equal_values_centre_to_exactly_0_in_their_own_type():

@@ -65,9 +65,7 @@ def _measured(
     residuals, mean = design.residuals(shares), shares.mean(axis=0)
     squares = np.sum(residuals**2, axis=0) - np.sum(residuals * observed, axis=0) ** 2
     sampling = mean * (1 - mean) * np.mean(1 / rows)
-    in_y = np.array([question.in_y for question in design.outcome.questions])[places.contrasts][
-        :, design.outcome.codes
-    ].T
+    in_y = design.outcome.sides(places.contrasts).T
     counts = np.column_stack([sizes[:, 0] - inside.sum(axis=1), inside])
     table = effects(design, places.contrasts, places.sides, counts).assign(pvalue=places.pvalues, **account.table)
     return table.assign(

@@ -18,6 +18,7 @@ MEASURES = ("fa", "md")
 WIDTH = 0.4
 _VOXELS_IN_CACHE = 1 << 14
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+_DIAGONAL = ROWS == COLUMNS
 
 
 def tensor_profile(volume: TensorVolume, *, step: int, diffusivity: float) -> np.ndarray:
@@ -27,45 +28,38 @@ def tensor_profile(volume: TensorVolume, *, step: int, diffusivity: float) -> np
     half of the volume's voxels that near.
     """
     # The references cut the volume into cubes. Only a cube's eight corners are within a step of its voxels, and the
-    # offsets to them are the same in every cube.
-    offsets = np.indices((step,) * 3).reshape(3, -1, 1) - step * _CORNERS.T[:, None]
-    near = (np.square(offsets).sum(axis=0) < step**2).astype(np.float32)
-    unit = WIDTH * step * abs(np.linalg.det(volume.steps)) ** (1 / 3)
-    lengths = np.tensordot(volume.steps, offsets, 1) / unit
-    products = -diffusivity / 2 * np.moveaxis(lengths[ROWS] * lengths[COLUMNS], 0, 2)
-    forms = (products * np.where(ROWS == COLUMNS, 1, 2)).astype(np.float32)
-    round_forms = products[..., ROWS == COLUMNS].sum(axis=2, keepdims=True).astype(np.float32)
+    # offsets to them are the same in every cube: (voxel, corner, axis).
+    offsets = np.argwhere(np.ones((step, step, step)))[:, None] - step * _CORNERS
+    near = (np.linalg.norm(offsets, axis=-1) < step).astype(np.float32)
+    lengths = offsets @ volume.steps.T / (WIDTH * step * np.cbrt(abs(np.linalg.det(volume.steps))))
+    # A kernel's exponent is the product of these with the distinct components of the inverse tensor.
+    forms = (-diffusivity * lengths[..., ROWS] * lengths[..., COLUMNS] / (1 + _DIAGONAL)).astype(np.float32)
+    round_forms = forms[..., _DIAGONAL].sum(axis=-1, keepdims=True)
 
-    shape = volume.components.shape[1:]
-    grid = [-(-size // step) for size in shape]
-    totals = np.zeros((6, *np.add(grid, 1)))
-    for layer in range(grid[2]):
+    across, down, layers = grid = -(-np.array(volume.components.shape[1:]) // step)
+    # Sums of each kernel and measure, and then counts of the measured voxels and of all.
+    totals = np.zeros((len(KERNELS + MEASURES) + 2, *grid + 1))
+    for layer in range(layers):
         slab = volume.components[..., layer * step : (layer + 1) * step]
-        cubes, present = _cubes(slab, step), _cubes(np.ones((1, *slab.shape[1:]), np.float32), step)[0]
-        sums = np.zeros((6, len(_CORNERS), cubes.shape[2]), np.float32)
-        sums[5] = near.T @ present
+        cubes = _cubes(slab, step)
+        sums = np.zeros((len(totals), len(_CORNERS), across * down), np.float32)
+        sums[-1] = near.T @ _cubes(np.ones_like(slab[:1]), step)[0]
         filled = np.flatnonzero((cubes[0] > 0).any(axis=0))
-        for piece in pieces(len(filled), max(1, _VOXELS_IN_CACHE // step**3)):
-            chosen = filled[piece]
-            tensors = cubes.take(chosen, axis=2)
-            inverses, mean, measured = invert(tensors)
+        for piece in pieces(len(filled), max(1, _VOXELS_IN_CACHE // len(near))):
+            inverses, mean, measured = invert(tensors := cubes.take(filled[piece], axis=2))
             weights = near[..., None] * measured[:, None].astype(np.float32)
-            for kernel, exponents in enumerate([forms @ inverses.swapaxes(0, 1), round_forms / mean[:, None]]):
-                values = exp_in_place(exponents)
-                sums[kernel][:, chosen] = np.einsum("vkc,vkc->kc", values, weights)
-            plain = np.stack([fractional_anisotropy(tensors, mean), np.where(measured, mean, 0), measured])
-            sums[2:5, :, chosen] = near.T @ plain
+            exponents = forms @ inverses.swapaxes(0, 1), round_forms / mean[:, None]
+            plain = fractional_anisotropy(tensors, mean), np.where(measured, mean, 0), measured
+            kernels = [np.einsum("vkc,vkc->kc", exp_in_place(each), weights) for each in exponents]
+            sums[:-1, :, filled[piece]] = [*kernels, *near.T @ np.stack(plain)]
         for corner, (i, j, k) in enumerate(_CORNERS):
-            totals[:, i : i + grid[0], j : j + grid[1], layer + k] += sums[:, corner].reshape(6, *grid[:2])
-    *_, n_measured, n_near = totals = totals[:, :-1, :-1, :-1]
-    return totals[:4] / np.where(2 * n_measured >= n_near, n_measured, np.nan)
+            totals[:, i : i + across, j : j + down, layer + k] += sums[:, corner].reshape(-1, across, down)
+    *values, n_measured, n_near = totals[:, :-1, :-1, :-1]
+    return values / np.where(2 * n_measured >= n_near, n_measured, np.nan)
 
 
 def _cubes(slab: np.ndarray, step: int) -> np.ndarray:
     """Cut (C, X, Y, at most step) into cubes, padded with 0: (C, voxel of a cube, cube)."""
-    channels, width, height, depth = slab.shape
-    across, down = -(-width // step), -(-height // step)
-    padded = np.zeros((channels, across * step, down * step, step), np.float32, order="F")
-    padded[:, :width, :height, :depth] = slab
-    cut = padded.reshape(channels, across, step, down, step, step).transpose(0, 2, 4, 5, 1, 3)
-    return cut.reshape(channels, step**3, across * down)
+    padded = np.pad(slab, [(0, 0), *((0, -size % step) for size in slab.shape[1:])])
+    cut = padded.reshape(len(slab), len(padded[0]) // step, step, -1, step, step)
+    return np.einsum("cxiyjk->cijkxy", cut).reshape(len(slab), step**3, -1)

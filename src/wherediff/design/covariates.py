@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.outcome import Outcome
+from wherediff.design.within import mixed
 from wherediff.plumbing.checks import InputError
 from wherediff.plumbing.rounding import ROUNDING
 
@@ -49,7 +50,7 @@ def refuse_confounded(covariates: pd.DataFrame, outcome: Outcome) -> None:
             apart = np.all(low[1:] > high[:-1]) or np.all(high[1:] < low[:-1])
             determined = len(ranks) > 1 and apart and not column.hasnans
         else:
-            determined = pd.Series(outcome.codes).groupby(pd.factorize(column)[0]).nunique().max() == 1
+            determined = not mixed(outcome.codes, pd.factorize(column, use_na_sentinel=False)[0]).any()
         if determined:
             raise confounded([str(name)])
 

@@ -71,9 +71,7 @@ class Outcome:
         code = np.arange(count)
         if count < 2:
             raise InputError(f"there is nothing to compare: all that is left is in the group {list(levels)}")
-        if count == 2:
-            return cls(kind, level, (Question.between(names[1], names[0], code == 1),), levels, level)
-        if kind == "trend":
+        if count == 2 or kind == "trend":
             middle = (count + 1) // 2
             question = Question(_span(names[middle:]), _span(names[:middle]), code.astype(float), code >= middle)
             return cls(kind, level, (question,), levels, level)
@@ -103,9 +101,9 @@ class Outcome:
         """(questions, rows or subjects)"""
         return np.array([question.scores[self.codes] for question in self.questions])
 
-    def sides(self, question: int) -> np.ndarray:
-        """Return which rows or subjects are on the side y of a question."""
-        return self.questions[question].in_y[self.codes]
+    def sides(self, question: int | np.ndarray) -> np.ndarray:
+        """Return which rows or subjects are on the side y of a question, or of each of some."""
+        return np.array([each.in_y for each in self.questions])[question][..., self.codes]
 
     def evened(self, weights: np.ndarray) -> np.ndarray:
         """Scale weights to a mean of 1 in each group: one survey's may add up to a nation, and another's to 1."""

@@ -6,10 +6,9 @@ out, so any statistic that treats all labellings alike gives an exact test.
 
 import itertools
 import math
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -175,10 +174,10 @@ def summed_over_rows(
             sums(rows if among is None else among[rows], np.asarray(features(rows) - offset, np.float32))
             for rows in pieces(shard.stop, step, shard.start)
         )
-        return reduce(operator.iadd, parts, next(parts).astype(float))
+        return sum(parts, np.zeros(()))
 
     shards = int(np.clip(_SUMS_AT_ONCE // (count * len(offset)), 1, _SHARDS))
-    return reduce(operator.iadd, in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))))
+    return sum(in_parallel(shard_sums, pieces(n, step * math.ceil(n / step / shards))), np.zeros(()))
 
 
 def pvalues(values: ArrayLike, statistics: np.ndarray, slack: float = FLOAT64_SLACK, floor: float = 0) -> np.ndarray:

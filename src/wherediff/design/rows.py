@@ -11,9 +11,9 @@ from wherediff.design.matrix import FEW_UNITS, ContrastMatrix, Resamples, check_
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
 from wherediff.design.shuffles import least_pvalue, shuffled
-from wherediff.design.units import Units, crowding, nested, strata_or_one
+from wherediff.design.units import Units, crowding, strata_or_one
 from wherediff.design.values import Contrast, Design
-from wherediff.design.within import centred_within
+from wherediff.design.within import centred_within, mixed
 from wherediff.seeds import stream
 from wherediff.settings import Settings
 from wherediff.table import Table
@@ -29,11 +29,12 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
     refuse_confounded(covariates, outcome)
     blocks = table.blocks
     strata = _exact_strata(table.strata, covariates, outcome)
-    exact = table.weights is None and (strata is not None or covariates.shape[1] == 0)
+    exact = table.weights is None and (strata is not None or covariates.empty)
     if exact and blocks is not None:
         # The user's own blocks and strata must agree, and `Units` says so if they do not.
-        given = covariates.shape[1] == 0
-        exact = (given or strata is None or nested(blocks, strata)) and _exchangeable(blocks, outcome)
+        exact = (strata is None or covariates.empty or not mixed(strata, blocks).any()) and _exchangeable(
+            blocks, outcome
+        )
     if table.strata is not None:
         covariates = covariates.assign(strata=pd.Categorical(table.strata))
     rows, spare = shuffle_rows(
@@ -57,22 +58,22 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
 
 def _exact_strata(strata: np.ndarray | None, covariates: pd.DataFrame, outcome: Outcome) -> np.ndarray | None:
     """Return the strata crossed with the covariates, or None if those cannot serve as strata."""
-    if covariates.shape[1] == 0:
+    if covariates.empty:
         return strata
     columns = covariates.assign(**({} if strata is None else {"strata": strata}))
     crossed = columns.groupby(list(columns), dropna=False, observed=True).ngroup().to_numpy()
-    mixed = pd.Series(outcome.codes).groupby(crossed).transform("nunique") > 1
-    if not mixed.any() and all(dtype == "category" for dtype in covariates.dtypes):
+    matched = mixed(outcome.codes, crossed)
+    if not matched.any() and all(dtype == "category" for dtype in covariates.dtypes):
         raise confounded(list(columns))
     # Numbers with few values, such as an age in years, serve too. Strata of under 5 rows would lose much of the power.
-    return crossed if mixed.mean() >= _MATCHED and 5 * crossed.max() < len(crossed) else None
+    return crossed if matched.mean() >= _MATCHED and 5 * crossed.max() < len(crossed) else None
 
 
 def _exchangeable(blocks: np.ndarray, outcome: Outcome) -> bool:
     """Say whether permutations of the blocks, or within each, would reach every block."""
     if outcome.is_pair:
         return True
-    matched = Units.of(outcome.codes, blocks, np.zeros_like(blocks)).matched
+    matched = mixed(outcome.codes, blocks)
     return not matched.any() or (bool(matched.all()) and outcome.codes.max() < len(outcome.levels))
 
 

@@ -5,6 +5,7 @@ for covariates, and among few units they reach no small p-value. There the permu
 (Berrett et al. 2020), or the outcome's residuals are rotated at random (Langsrud 2005).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,9 +22,9 @@ from wherediff.design.permutations import Permutations
 from wherediff.design.rows import permuted_design
 from wherediff.design.sheet import checked_sheet, covariates_of
 from wherediff.design.shuffles import fitted_affinities, least_pvalue, shuffled, shuffled_given
-from wherediff.design.units import evened_sizes
+from wherediff.design.units import Units
 from wherediff.design.values import Contrast, Design, Method
-from wherediff.design.within import centred_within, means_within, places_within
+from wherediff.design.within import centred_within, means_within, mixed, places_within
 from wherediff.plumbing.rounding import ROUNDING
 from wherediff.readers.sheet import Sheet
 from wherediff.seeds import stream
@@ -116,10 +117,10 @@ class SubjectDesign:
     def level_names(self) -> list[str]:
         return list(self.names or self.outcome.levels)
 
-    @cached_property
+    @property
     def unit(self) -> np.ndarray:
         """Each file's unit."""
-        return pd.factorize(pd.MultiIndex.from_arrays([self.individual, self.outcome.codes]))[0]
+        return self._units.of_row
 
     @cached_property
     def individual(self) -> np.ndarray:
@@ -127,31 +128,24 @@ class SubjectDesign:
         names = self.sheet["pair"].fillna(self.sheet["individual"])
         return pd.factorize(names if names.notna().all() else self.sheet["subject"])[0]
 
-    @cached_property
+    @property
     def sets(self) -> np.ndarray:
         """Number the sets within which outcomes move: an individual's several units, or a stratum's single ones."""
-        individual = self.individual[self._first]
-        stratum = pd.factorize(self.sheet["stratum"])[0][self._first] * (not self._split_strata)
-        return pd.factorize(np.where(np.bincount(individual)[individual] > 1, individual, -2 - stratum))[0]
+        return self._units.stratum
 
     @cached_property
     def counted(self) -> np.ndarray:
         """Which files are tested. A mean of more files varies less, so no group's units keep more than the others'."""
-        return places_within(self.unit) < self._evened(np.bincount(self.unit))[self.unit]
+        return self._units.evened_rows(by_halves=self.outcome.is_score)
 
     @property
     def left_out(self) -> list[LeftOut]:
         files = {
-            "no other group in the pair or stratum": self.uncompared,
+            "no other group in the pair or stratum": ~self._compared[self.unit],
             "a subject who has more files than those of other groups": ~self.counted,
         }
         unused = [LeftOut("subjects", "group", "both", int(each.sum()), why) for why, each in files.items()]
         return [entry for entry in (without_outcome(self.n_without_outcome), *unused) if entry.rows]
-
-    @property
-    def uncompared(self) -> np.ndarray:
-        """Which files have no unit of another outcome in their set."""
-        return (pd.Series(self._codes).groupby(self.sets).transform("nunique") == 1).to_numpy()[self.unit]
 
     @property
     def degrees_of_freedom(self) -> int:
@@ -181,22 +175,21 @@ class SubjectDesign:
     @cached_property
     def scores(self) -> np.ndarray:
         """(units, questions)"""
-        return self.outcome.take(self._first).scores.T
+        return self.unit_means(self.outcome.scores.T)
 
     @cached_property
     def contrasts(self) -> np.ndarray:
         """(questions, units, resamples) Vectors of length 1 that the sets and the covariates do not explain."""
         count, generator = self.settings.n_resamples + 1, stream(self.settings.seed, "subjects")
-        scores = self.scores
-        if self.outcome.is_pair and not self._basis.size:
+        if self._basis.size:
+            copies = self.scores.T[:, shuffled_given(self._affinities(), self.sets, count, generator)]
+        elif self.outcome.is_pair:
             count = count if self.method == "rotations" else self._swaps.count
             copies = self._swaps.labels()[None, :, np.arange(count) % self._swaps.count].astype(float)
-        elif self._basis.size:
-            copies = scores.T[:, shuffled_given(self._affinities(scores), self.sets, count, generator)]
         else:
-            copies = scores.T[:, shuffled(np.arange(len(scores)), self.sets, count, generator)]
+            copies = self.scores.T[:, shuffled(np.arange(len(self.sets)), self.sets, count, generator)]
         if (kept := max(1, round(self._share_permuted * count))) < count:
-            copies[..., kept:] = self._rotated(scores, count - kept, generator)
+            copies[..., kept:] = self._rotated(count - kept, generator)
         copies = np.array([self.residuals(each) for each in copies])
         return copies / np.linalg.norm(copies, axis=1, keepdims=True).clip(ROUNDING)
 
@@ -212,24 +205,20 @@ class SubjectDesign:
     def quotas(self, sizes: np.ndarray) -> np.ndarray:
         """Return how many of each file's rows may count in a test, so that no group has the larger units."""
         totals = np.bincount(self.unit, sizes * self.counted).astype(np.int64)
-        return -(-sizes * self._evened(totals)[self.unit] // totals[self.unit])
+        return -(-sizes * self._units.evened(totals, by_halves=self.outcome.is_score)[self.unit] // totals[self.unit])
 
-    def _evened(self, sizes: np.ndarray) -> np.ndarray:
-        codes = self._codes
-        return evened_sizes(sizes, codes > np.median(codes) if self.outcome.is_score else codes, self.sets)
-
-    def _affinities(self, scores: np.ndarray) -> np.ndarray:
+    def _affinities(self) -> np.ndarray:
         """Model the outcome on the covariates, and on their squares if there are units enough."""
         terms = self._basis
         if self.degrees_of_freedom >= _UNITS_A_SQUARE * terms.shape[1]:
             terms = orthonormal(np.hstack([terms, centred_within(terms**2, self.sets)]))
-        return fitted_affinities(terms, centred_within(scores, self.sets), self.sets)
+        return fitted_affinities(terms, centred_within(self.scores, self.sets), self.sets)
 
-    def _rotated(self, scores: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
+    def _rotated(self, count: int, generator: np.random.Generator) -> np.ndarray:
         """Return (questions, units, count): all the questions' residuals, turned together in the residual space."""
-        _, spreads, axes = np.linalg.svd(self.residuals(scores), full_matrices=False)
+        _, spreads, axes = np.linalg.svd(self.residuals(self.scores), full_matrices=False)
         rank = int(np.sum(spreads > ROUNDING * spreads[0]))
-        noise = self.residuals(generator.normal(size=(len(scores), count * rank))).reshape(-1, count, rank)
+        noise = self.residuals(generator.normal(size=(len(self.sets), count * rank))).reshape(-1, count, rank)
         left, _, right = np.linalg.svd(noise.swapaxes(0, 1), full_matrices=False)
         return (left @ right @ (spreads[:rank, None] * axes[:rank])).T
 
@@ -242,17 +231,22 @@ class SubjectDesign:
         return self.settings.alpha / 2 / self._least_by_permuting if self.method == "rotations" else 1.0
 
     @cached_property
-    def _first(self) -> np.ndarray:
-        return np.unique(self.unit, return_index=True)[1]
-
-    @property
-    def _codes(self) -> np.ndarray:
-        return self.outcome.codes[self._first]
+    def _units(self) -> Units:
+        return Units.of(self.outcome.codes, self.individual, self._stratum * (not self._split_strata))
 
     @cached_property
+    def _stratum(self) -> np.ndarray:
+        return pd.factorize(self.sheet["stratum"], use_na_sentinel=False)[0]
+
+    @property
+    def _compared(self) -> np.ndarray:
+        """Which units have one of another outcome in their set."""
+        return mixed(self._units.group, self.sets)
+
+    @property
     def _split_strata(self) -> bool:
         """Whether an individual has files in several strata, which can then only be a covariate."""
-        return bool(self.sheet["stratum"].groupby(self.individual).nunique().max() > 1)
+        return bool(mixed(self._stratum, self.individual).any())
 
     @cached_property
     def _nuisance(self) -> pd.DataFrame:
@@ -266,15 +260,14 @@ class SubjectDesign:
 
     @cached_property
     def _swaps(self) -> Permutations:
-        return Permutations(self._codes == 1, self.settings.n_resamples, strata=self.sets, rng=self.settings.seed)
+        return Permutations(self._units.group == 1, self.settings.n_resamples, strata=self.sets, rng=self.settings.seed)
 
     @cached_property
     def _least_by_permuting(self) -> float:
-        mixed = ~self.uncompared[self._first]
-        return least_pvalue(self._codes[mixed], self.sets[mixed], ordered=self.trend)
+        return least_pvalue(self._units.group, self.sets, ordered=self.trend)
 
     def _refuse_confounded(self) -> None:
-        if self.uncompared.all():
+        if not self._compared.any():
             raise confounded(["strata"])
         # Among a few subjects, a number can separate the groups and still leave a slope to estimate within them.
         refuse_confounded(self._nuisance.select_dtypes("category"), self.outcome)
@@ -292,8 +285,7 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
         places_within(table.subject) < (np.minimum(quotas, int(np.median(quotas))) * subjects.counted)[table.subject]
     )
     rows = rows[stream(settings.seed, "pool").permutation(len(rows))]
-    file = table.subject[rows]
-    unit, degrees, smallest = subjects.unit[file], subjects.degrees_of_freedom, subjects.smallest_pvalue
+    unit, degrees, smallest = subjects.unit[table.subject[rows]], subjects.degrees_of_freedom, subjects.smallest_pvalue
     contrasts = tuple(
         Contrast.of(
             question.name,
@@ -304,6 +296,6 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
     )
     outcome = subjects.outcome.take(table.subject)
     design = Design(rows, rows[:0], outcome.take(rows), unit, contrasts, subjects.method, smallest, "", subjects)
-    # The rows' own test only describes, so it needs few more resamples than can reach alpha.
-    few = replace(settings, n_resamples=min(settings.n_resamples, int(np.clip(2 / settings.alpha, 99, 999))))
+    # The rows' own test only describes, so it needs no more resamples than can reach a fifth of alpha.
+    few = replace(settings, n_resamples=min(settings.n_resamples, math.ceil(5 / settings.alpha) - 1))
     return replace(design, of_rows=lambda: permuted_design(outcome, rows, rows[:0], None, None, few))

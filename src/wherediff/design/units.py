@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wherediff.design.within import places_within
+from wherediff.design.within import mixed, places_within
 from wherediff.plumbing.checks import InputError
 
 _CROWD = 10
@@ -19,17 +19,14 @@ class Units:
     of_row: np.ndarray
     group: np.ndarray
     stratum: np.ndarray
-    matched: np.ndarray  # whether the unit's block has another
 
     @classmethod
     def of(cls, group: np.ndarray, block: np.ndarray, stratum: np.ndarray) -> Units:
         _, first, unit = np.unique((int(group.max()) + 1) * block + group, return_index=True, return_inverse=True)
-        if not nested(block, stratum):
+        if mixed(stratum, block).any():
             raise InputError("a block has rows in two strata; each block must lie within one stratum")
-        unit_block = block[first]
-        matched = np.bincount(unit_block)[unit_block] > 1
-        unit_stratum = np.where(matched, -1 - unit_block, stratum[first])
-        return cls(unit, group[first], np.unique(unit_stratum, return_inverse=True)[1], matched)
+        unit_stratum = np.where(mixed(group, block), -1 - block, stratum)[first]
+        return cls(unit, group[first], np.unique(unit_stratum, return_inverse=True)[1])
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -62,13 +59,6 @@ def strata_or_one(strata: np.ndarray | None, n: int) -> np.ndarray:
     return np.zeros(n, np.int64) if strata is None else strata
 
 
-def nested(inner: np.ndarray, outer: np.ndarray) -> bool:
-    """Say whether all rows with one `inner` code have one `outer` code."""
-    of_inner = np.empty(inner.max() + 1, outer.dtype)
-    of_inner[inner] = outer
-    return bool(np.array_equal(of_inner[inner], outer))
-
-
 def evened_sizes(sizes: np.ndarray, group: np.ndarray, stratum: np.ndarray) -> np.ndarray:
     """Cut each unit down to the size of the other groups' units of the same rank in its stratum.
 
@@ -80,7 +70,7 @@ def evened_sizes(sizes: np.ndarray, group: np.ndarray, stratum: np.ndarray) -> n
     order = np.lexsort((sizes, side))
     count = np.bincount(side, minlength=groups * (stratum.max() + 1))
     start, own = count.cumsum() - count, side[order]
-    rank = (np.arange(len(order)) - start[own] + 0.5) / count[own]
+    rank = (places_within(own) + 0.5) / count[own]
     other = (own - own % groups)[:, None] + np.arange(groups)
     place = (start[other] + rank[:, None] * count[other]).astype(np.int64).clip(max=len(order) - 1)
     alike = np.sort(np.where(count[other] > 0, sizes[order][place], sizes.max() + 1), axis=1)
@@ -96,8 +86,7 @@ def counterweighted(
 
     Where one sample has few such blocks, some pairs give up their other side and so become blocks of that kind.
     """
-    units, keep = Units.of(group, block, stratum), np.ones(len(block), bool)
-    matched = units.matched[units.of_row]
+    matched, keep = mixed(group, block), np.ones(len(block), bool)
     for code in np.intersect1d(stratum[matched], stratum[~matched]):
         here = stratum == code
         alone = np.array([len(np.unique(block[here & ~matched & (group == side)])) for side in (0, 1)])

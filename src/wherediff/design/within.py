@@ -24,6 +24,13 @@ def centred_within(values: np.ndarray, group: np.ndarray, weights: np.ndarray | 
     return values - means_within(values, group, weights).astype(np.result_type(values, 1.0))[group]
 
 
+def mixed(codes: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Mark the rows whose group has more than one code."""
+    one = np.empty(group.max() + 1, codes.dtype)
+    one[group] = codes
+    return np.isin(group, group[one[group] != codes])
+
+
 def places_within(group: np.ndarray) -> np.ndarray:
     """Number each group's rows from 0, in their order."""
     order, place = np.argsort(group, kind="stable"), np.empty(len(group), np.int64)

@@ -113,10 +113,7 @@ class CohortComparison(Located):
     @property
     def levels(self) -> tuple[str, ...]:
         """The groups in order: of two, x and then y."""
-        if "levels" in self.settings:
-            return tuple(map(str, self.settings["levels"]))
-        names = dict(zip(self.subjects["sample"], self.subjects["group"], strict=True))
-        return names["x"], names["y"]
+        return tuple(map(str, self.settings["levels"]))
 
     def clear(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the significant rows of `features`, `abundance` or `state`."""

@@ -5,9 +5,7 @@ subjects estimate one reference's variance so badly that the largest of a thousa
 difference itself stays the reference's own, so a finding does not spread to its neighbours.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -36,24 +34,22 @@ class PseudoT:
         shared_total = sharing @ np.square(centred).sum(axis=1, keepdims=True)
         least = np.maximum(COLLINEAR * shared_total, TINY)
 
-        def squares(batch: slice) -> Iterator[np.ndarray]:
-            """Yield each question's (references, resamples) squared statistics, over the degrees of freedom."""
+        def squares(batch: slice) -> np.ndarray:
+            """Return the (questions, references, resamples) squared statistics, over the degrees of freedom."""
             contrasts = design.contrasts[..., batch]
-            # Squared products with orthonormal vectors are the parts of the total that these explain. A difference
-            # among the other groups is no noise, so all the questions are taken out together.
-            explained = reduce(np.add, (np.square(centred @ each) for each in _orthonormal(contrasts)))
-            residual = np.maximum(shared_total - sharing @ explained, least)
-            for each in contrasts:
-                yield (explained if len(contrasts) == 1 else np.square(centred @ each)) / residual
-
-        def largest(batch: slice) -> np.ndarray:
-            return np.max([each.max(axis=0) for each in squares(batch)], axis=0)
+            parts = np.square(centred @ contrasts)
+            # A difference among the other groups is no noise, so all the questions are taken out together.
+            explained = parts[0] if len(parts) == 1 else np.square(centred @ _orthonormal(contrasts)).sum(axis=0)
+            return parts / np.maximum(shared_total - sharing @ explained, least)
 
         first = design.contrasts[..., 0]
         degrees = max(1, design.degrees_of_freedom - np.linalg.matrix_rank(first, ROUNDING))
-        observed = np.sign(first @ centred.T) * np.sqrt(degrees * np.hstack([*squares(slice(1))]).T)
-        some = batches(design.contrasts.shape[-1], len(centred))
-        return cls(observed, np.sqrt(degrees * np.concatenate(in_parallel(largest, some))))
+        observed = np.sign(first @ centred.T) * np.sqrt(degrees * squares(slice(1))[..., 0])
+        some = batches(design.contrasts.shape[-1], len(centred) * len(first))
+        return cls(
+            observed,
+            np.sqrt(degrees * np.concatenate(in_parallel(lambda batch: squares(batch).max(axis=(0, 1)), some))),
+        )
 
 
 def _orthonormal(contrasts: np.ndarray) -> np.ndarray:

@@ -121,7 +121,9 @@ def _comparison(old: Old) -> dict[str, Any]:
 def _cohort(old: Old) -> dict[str, Any]:
     untested = {name: pd.DataFrame() for name in ("features", "abundance", "state", "type_shares", "signatures")}
     unplaced = {"points": None, "preview_log2_ratio": np.zeros(0)}
-    return _located(old) | untested | unplaced | {"subjects": old.subjects.assign(individual=None)}
+    new, groups = _located(old), dict(zip(old.subjects["sample"], old.subjects["group"], strict=True))
+    new["settings"] |= {"levels": [groups["x"], groups["y"]]}
+    return new | untested | unplaced | {"subjects": old.subjects.assign(individual=None)}
 
 
 def _tensors(old: Old) -> dict[str, Any]:

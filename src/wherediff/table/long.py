@@ -17,7 +17,7 @@ from wherediff.readers.options import NOT_CHOSEN
 from wherediff.readers.table import listed
 from wherediff.table.frames import as_table, unpacked
 from wherediff.table.markers import LIBRARY_SIZE, Markers
-from wherediff.table.roles import as_names
+from wherediff.table.roles import as_names, column_for
 
 PCA = "X_pca"
 #: The most columns of an X that is searched itself. A wider one is of genes.
@@ -82,17 +82,12 @@ class LongTable:
 
     def column(self, option: str, typed: str) -> pd.Series:
         """Return the column that an option names: the frame's, or else a marker."""
-        if (name := find_name(self.frame, typed)) is not None:
-            return self.frame[name]
-        if (name := find_name(self.left_out, typed)) is not None:
-            raise InputError(f"{option} names the column {name!r}, which cannot be used: {self.left_out[name]}")
-        markers = self.markers or self.searched
-        if markers and (name := find_name(markers.names, typed)) is not None:
-            return markers.select([markers.names.index(name)]).take(np.arange(len(self.frame))).frame()[name]
-        try:
-            return self.frame[readers.find_column(self.frame, typed)]
-        except InputError as error:
-            raise InputError(f"{option} names the column {typed!r}, but {error}") from None
+        if find_name(self.frame, typed) is None:
+            if name := find_name(self.left_out, typed):
+                raise InputError(f"{option} names the column {name!r}, which cannot be used: {self.left_out[name]}")
+            if (markers := self.markers or self.searched) and (name := find_name(markers.names, typed)):
+                return markers.select([markers.names.index(name)]).take(np.arange(len(self.frame))).frame()[name]
+        return self.frame[column_for(option, typed, [list(self.frame)], ["the table"])]
 
     def rows(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
         """Return some rows of what is searched, and of these columns of the frame, under their positions."""

@@ -1,7 +1,7 @@
 """Columns of numbers that may be many and sparse, such as genes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,14 +57,14 @@ class Markers:
     @classmethod
     def compared(cls, transform: Transform, values: np.ndarray) -> Markers:
         """Return the compared columns as markers. The parts of an embedding count only if there is nothing else."""
-        named = [index for index, feature in enumerate(transform.features) if feature.embedding is None]
-        columns, names, levels = [], list[str](), list[str]()
-        for index in named or range(len(transform.features)):
-            feature, column = transform.features[index], values[:, index]
-            own = feature.levels[:_MOST_LEVELS] if feature.kind == "category" else ("",)
-            columns += [column == code for code in range(len(own))] if feature.kind == "category" else [column]
-            names, levels = names + [feature.column] * len(own), levels + list(own)
-        return cls(np.array(columns, float).reshape(len(names), len(values)).T, names, levels)
+        named = [pair for pair in enumerate(transform.features) if pair[1].embedding is None]
+        markers = [
+            (values[:, index] == code if feature.kind == "category" else values[:, index], feature.column, level)
+            for index, feature in named or enumerate(transform.features)
+            for code, level in enumerate(feature.levels[:_MOST_LEVELS] or [""])
+        ]
+        columns, names, levels = map(list, zip(*markers, strict=True))
+        return cls(np.array(columns, float).T, names, levels)
 
     @property
     def labels(self) -> pd.DataFrame:
@@ -78,7 +78,7 @@ class Markers:
 
     def normalised(self) -> Markers:
         """Return counts scaled by each cell's total, or deeper sequencing of one group would raise every gene."""
-        return Markers(self.matrix, self.names, self.levels, np.asarray(self.matrix.sum(axis=1), float).clip(1))
+        return replace(self, totals=np.asarray(self.matrix.sum(axis=1), float).clip(1))
 
     def take(self, rows: np.ndarray) -> Markers:
         matrix = self.matrix[rows]
@@ -101,7 +101,7 @@ class Markers:
         """Return the `moments` to test. Counts are averaged before the logarithm, whose mean would grow with depth."""
         if not self.logged:
             return self.moments(members)
-        plain = Markers(self.matrix.expm1(), self.names, self.levels).moments(members)
+        plain = replace(self, matrix=self.matrix.expm1()).moments(members)
         return MarkerMoments(plain.counts, np.log1p(plain.means), plain.variances / np.square(1 + plain.means))
 
     def moments(self, members: np.ndarray) -> MarkerMoments:

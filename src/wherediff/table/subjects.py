@@ -121,7 +121,7 @@ class Subjects:
     @cached_property
     def compared(self) -> list[str]:
         """The columns to compare. Types and maps derive from the others, so they count only if there is no other."""
-        named = [readers.find_column(self._first.frame, name) for name in self._not_excluded(self.columns or ())]
+        named = [readers.find_column(self._first.frame, name) for name in self._not_excluded(self.columns)]
         if self.type_column in named:
             raise InputError(f"{self.type_column!r} is given to the within option, so it cannot also be compared")
         beside = {*self.described, *self.map}
