@@ -131,7 +131,7 @@ def test_numeric_codes_can_be_categories_and_bare_groups_get_their_columns_name(
     ],
 )
 def test_bad_input_is_named_before_any_long_work(run, sheet, monkeypatch, edit, options, cause):
-    monkeypatch.setattr("wherediff.cohort.comparison.Cohort.plan", pytest.fail)
+    monkeypatch.setattr("wherediff.cohort.comparison.Cohort.summariser", pytest.fail)
     SimulatedCohort(cells=10, markers=8).write_subjects("data/other", ["healthy-001"])
     edit(sheet).to_csv("data/sheet.csv", index=False)
     done = run(*SHEET, *options)

@@ -101,7 +101,7 @@ def test_a_row_with_no_group_is_counted_and_names_stay_text(run, sheet):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("arm --trend", "give levels"),
+        ("arm --trend", "in the levels option"),
         ("arm --names a b", "2 names for 3 groups"),
         ("arm --mask absent.nii", "absent.nii"),
         ("arm --levels none high --subject half --adjust age", "age"),

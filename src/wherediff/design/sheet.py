@@ -64,4 +64,4 @@ def covariates_of(adjust: Any, count: int) -> pd.DataFrame:
 def _one_each(values: Any, count: int, name: str) -> pd.Series:
     if np.shape(values) != (count,):
         raise InputError(f"{name} needs one value for each of the {count} subjects, not shape {np.shape(values)}")
-    return pd.Series(values).reset_index(drop=True).rename(name)
+    return pd.Series(values, name=getattr(values, "name", None) or name).reset_index(drop=True)

@@ -88,7 +88,7 @@ class SubjectDesign:
         by_number = trend and not sheet.levels_given
         design = cls.of(
             sheet.ids,
-            (by_number and sheet.numbers) or sheet.groups,
+            pd.Series((by_number and sheet.numbers) or sheet.groups, name=sheet.column),
             settings,
             levels=None if by_number else sheet.levels,
             trend=trend,

@@ -52,7 +52,7 @@ RECORDS = {
     "Transform": Record("space.transform", "features centre spread codes bounded"),
     # The workflow's stages
     "AnisotropicKernel": Record("kernels.anisotropic", "references basis covariances residual_variances unit"),
-    "Cohort": Record("cohort.comparison", "subjects design n_references settings"),
+    "Cohort": Record("cohort.comparison", "subjects design n_references settings left_out"),
     "Landscape": Record("landscape.queries", "delta morse"),
     "Lesion": Record("datasets.brains", "kind voxels"),
     "MarkerMoments": Record("table.markers", "counts means variances"),
@@ -63,7 +63,7 @@ RECORDS = {
     "SubjectDesign": Record("design.subjects", "sheet covariates trend settings n_without_outcome names label"),
     "SubjectSummary": Record("cohort.summaries", "profiles moments type_counts"),
     "Summariser": Record("cohort.summaries", "atlas settings quotas kernels types"),
-    "Subjects": Record("table.subjects", "samples ids columns reading exclude keep within describe"),
+    "Subjects": Record("table.subjects", "samples ids columns reading exclude keep within describe whole"),
 }
 
 

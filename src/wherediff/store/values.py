@@ -53,7 +53,7 @@ def _encode(value: Any) -> tuple[str, Any]:
     import pandas as pd
 
     if isinstance(value, pd.DataFrame):
-        plain_index = value.index.equals(pd.RangeIndex(len(value)))
+        plain_index = value.index.equals(pd.RangeIndex(len(value) if value.size else 0))  # columns give the length
         return "table", {
             "names": value.columns.to_numpy(dtype=object),
             "index": None if plain_index else value.index.to_numpy(),
