@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, gammaln
 
-from wherediff.design.within import mixed, places_within
+from wherediff.design.within import places_within
 from wherediff.plumbing.rounding import ROUNDING
 from wherediff.settings import MAX_RESAMPLES
 
@@ -86,8 +86,8 @@ def least_pvalue(codes: np.ndarray, stratum: np.ndarray, *, ordered: bool) -> fl
     Groups of the same sizes can trade names, and a trend can be reversed. A share that no number of resamples could
     show may be given as 0.
     """
-    counts = pd.DataFrame({"code": codes, "stratum": stratum})[mixed(codes, stratum)].value_counts()
-    log_arrangements = gammaln(counts.groupby("stratum").sum() + 1).sum() - gammaln(counts + 1).sum()
+    counts = pd.DataFrame({"code": codes, "stratum": stratum}).value_counts()
+    log_arrangements = gammaln(np.bincount(stratum) + 1).sum() - gammaln(counts + 1).sum()
     if log_arrangements - np.log(MAX_RESAMPLES) > (np.log(2) if ordered else gammaln(codes.max() + 2)):
         return 0.0
     sizes = counts.unstack(fill_value=0).sort_index().to_numpy()

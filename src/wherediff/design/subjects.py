@@ -264,7 +264,7 @@ class SubjectDesign:
 
     @cached_property
     def _least_by_permuting(self) -> float:
-        return least_pvalue(self._units.group, self.sets, ordered=self.trend)
+        return least_pvalue(self._units.group[self._compared], self.sets[self._compared], ordered=self.trend)
 
     def _refuse_confounded(self) -> None:
         if not self._compared.any():
