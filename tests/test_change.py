@@ -1,9 +1,11 @@
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage, special
 from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
@@ -12,7 +14,8 @@ import wherediff as wd
 from wherediff.datasets.scenes import simulate
 from wherediff.images import change
 from wherediff.images.change import find_change
-from wherediff.results.images import ImageComparison
+from wherediff.images.noise import _pixels_as_one, without_noise
+from wherediff.results.images import ImageComparison, numbered_areas
 
 SCENES = simulate(size=96)
 NEW = ~SCENES.unchanged
@@ -21,6 +24,46 @@ NEW = ~SCENES.unchanged
 def texture(seed, shape=(64, 64, 3), width=1.5):
     smooth = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), (width, width, 0))
     return 128 + 30 * smooth / smooth.std()
+
+
+def as_bytes(values):
+    return np.clip(values.round(), 0, 255).astype(np.uint8)
+
+
+def blurred(width):
+    return lambda generator, scene, _: as_bytes(scene + (texture(generator, scene.shape, width) - 128) * 7 / 30)
+
+
+def compressed(quality):
+    def photograph(generator, scene, _):
+        Image.fromarray(as_bytes(generator.normal(scene, 7))).save(file := io.BytesIO(), "JPEG", quality=quality)
+        return np.asarray(Image.open(file))
+
+    return photograph
+
+
+def relit(generator, scene, later):
+    return as_bytes(generator.normal(300 * (scene / 255) ** 0.6 - 20 if later else scene, 7))
+
+
+def shaded(generator, scene, later):
+    return as_bytes(generator.normal(scene * np.linspace(1 - 0.1 * later, 1 + 0.1 * later, len(scene))[:, None], 7))
+
+
+#: Ways to photograph a scene, on the earlier or the later date. benchmarks/image_noise.py runs them all.
+NOISES = {
+    "independent": lambda generator, scene, _: as_bytes(generator.normal(scene, 7)),
+    "independent and strong": lambda generator, scene, _: as_bytes(generator.normal(scene, 15)),
+    "Poisson": lambda generator, scene, _: as_bytes(generator.poisson(scene)),
+    "heavy-tailed": lambda generator, scene, _: as_bytes(scene + 4 * generator.standard_t(3, scene.shape)),
+    "another exposure": relit,
+    "uneven light": shaded,
+    "blurred by 1 pixel": blurred(1),
+    "blurred by 3 pixels": blurred(3),
+    "JPEG of quality 90": compressed(90),
+    "JPEG of quality 75": compressed(75),
+    "JPEG of quality 30": compressed(30),
+}
 
 
 def assert_finds(scores, changed):
@@ -64,6 +107,36 @@ def test_nothing_is_outlined_where_nothing_changed(noise):
     for seed in range(3):
         a, b = np.random.default_rng(seed).normal(texture(seed), noise, (2, 64, 64, 3))
         assert np.mean(find_change(a, b, seed) >= 0.5) < 0.001
+
+
+@pytest.mark.parametrize("noise", ["independent and strong", "blurred by 1 pixel", "JPEG of quality 75"])
+def test_noise_leaves_no_area_and_does_not_hide_a_new_thing(noise):
+    generator, scene = np.random.default_rng(0), texture(0, width=3)
+    before, same = (NOISES[noise](generator, scene, later) for later in (False, True))
+    assert find_change(before, same, 0).max() < 0.5
+    scene[20:30, 40:50] = (250, 20, 250)
+    area = numbered_areas(find_change(before, NOISES[noise](generator, scene, True), 0))
+    assert area.max() == 1 and area[21:29, 41:49].all()
+
+
+def test_the_simulated_pair_has_its_two_areas_and_no_more():
+    scenes = simulate()
+    assert numbered_areas(find_change(scenes.before, scenes.after, 0)).max() == 2
+
+
+def test_one_pixel_and_a_faint_area_drop_under_the_line_in_their_order_and_a_strong_one_stays():
+    misfit, scores = np.random.default_rng(0).normal(3, 1, (40, 40)), np.full((40, 40), 0.1)
+    misfit[5, 5], misfit[10, :3], misfit[20, :2] = 1000, 6, 30
+    scores[5, 5], scores[10, :3], scores[20, :2], scores[30] = 0.9, 0.6, 0.7, np.nan
+    kept = without_noise(scores, misfit)
+    assert np.argwhere(kept >= 0.5).tolist() == [[20, 0], [20, 1]]
+    assert kept[20, 0] == 0.7 > kept[5, 5] > kept[10, 0] > kept[0, 0] == 0.1
+
+
+@pytest.mark.parametrize("side", [1, 2, 4])
+def test_a_square_of_equal_noise_counts_as_one_pixel(side):
+    noise = np.random.default_rng(0).normal(size=(300, 300)).repeat(side, 0).repeat(side, 1)
+    assert _pixels_as_one(noise) == pytest.approx(side**2, rel=0.1)
 
 
 def test_on_a_flat_page_only_the_edit_is_found_and_not_a_rare_colour():

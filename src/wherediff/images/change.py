@@ -14,6 +14,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from wherediff.discrepancy.votes import vote
+from wherediff.images.noise import without_noise
 from wherediff.images.registration import find_offset
 from wherediff.neighbours import distinct_rows, search
 from wherediff.plumbing.runtime import in_parallel, pieces, progress
@@ -116,18 +117,20 @@ def _change_map(a: np.ndarray, b: np.ndarray, valid: np.ndarray, generator: np.r
 
     together = relation.residuals(first(kept), second(kept))
     apart = relation.residuals(first(generator.choice(places, len(kept))), second(generator.choice(places, len(kept))))
-    log_odds = np.zeros(valid.shape, np.float32)
+    log_odds, misfits = np.zeros((2, *valid.shape), np.float32)
     batches = pieces(len(places), _VALUES_AT_ONCE // a.shape[2])
 
     def score(turn: int) -> None:
         progress.info("Looking for changed places, batch %d of %d", turn + 1, len(batches))
         pixels = places[batches[turn]]
-        log_odds.flat[pixels] = _log_odds(together, apart, relation.residuals(first(pixels), second(pixels)))
+        residuals = relation.residuals(first(pixels), second(pixels))
+        log_odds.flat[pixels] = _log_odds(together, apart, residuals)
+        misfits.flat[pixels] = np.linalg.norm(residuals, axis=1)
 
     in_parallel(score, range(len(batches)))
     total, weight = (ndimage.gaussian_filter(each, _SMOOTHING) for each in (log_odds, valid.astype(np.float32)))
     mean = np.divide(total, weight, out=np.full_like(total, np.nan), where=valid)
-    return special.expit(mean + np.float32(special.logit(_TRIMMED)))
+    return without_noise(special.expit(mean + np.float32(special.logit(_TRIMMED))), misfits)
 
 
 def _standardiser(image: np.ndarray, sample: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -12,7 +12,8 @@ SCOPE = (
 CHANGE_SCOPE = (
     "The images show the same places, so they were compared pixel by pixel. A pixel counts as changed if its two "
     "values go together no better than those of unrelated places. What happened alike to all ground of one kind, "
-    "such as a change of light or season, does not count. The outlines are estimates, with no p-value."
+    "such as a change of light or season, does not count, and nor does an area that the images' noise could have made. "
+    "The outlines are estimates, with no p-value."
 )
 NOT_REGISTERED = "The images were not found to show the same places at the same pixels, so no changed places are given."
 

@@ -36,7 +36,8 @@ class ImageComparison(Result):
         The Jensen-Shannon divergence between the two images' blocks, in bits. The estimate runs low.
     change
         (rows, columns) For a registered pair, how much each pixel's two dates look like those of unrelated places,
-        from 0 to 1. It counts as changed from 0.5. NaN where either image is missing. None for any other pair.
+        from 0 to 1. It counts as changed from 0.5, and an area that noise could have made lies just under that.
+        NaN where either image is missing. None for any other pair.
     """
 
     map_a: np.ndarray
@@ -91,11 +92,17 @@ def outlined(image: np.ndarray, change: np.ndarray) -> np.ndarray:
     return np.where(line[..., None], np.array(OUTLINE, np.float32), np.atleast_3d(image))
 
 
-def _areas(change: np.ndarray) -> pd.DataFrame:
-    import pandas as pd
+def numbered_areas(change: np.ndarray) -> np.ndarray:
+    """Return each pixel's connected area of changed pixels, numbered from 1, or 0."""
     from scipy import ndimage
 
-    labels = ndimage.label(change >= CHANGED_SCORE, np.ones((3, 3)))[0]  # a diagonal road is one area
+    return ndimage.label(change >= CHANGED_SCORE, np.ones((3, 3)))[0]  # a diagonal road is one area
+
+
+def _areas(change: np.ndarray) -> pd.DataFrame:
+    import pandas as pd
+
+    labels = numbered_areas(change)
     rows, columns = np.nonzero(labels)
     pixels = pd.DataFrame({"row": rows, "column": columns, "change": change[rows, columns].astype(float)})
     grouped = pixels.groupby(labels[rows, columns])
