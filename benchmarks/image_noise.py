@@ -42,7 +42,7 @@ def taizhou(size, generator):
 def false_areas(ground, noise, size):
     counts = []
     for seed in range(RUNS[size]):
-        generator = np.random.default_rng([2027, size, seed])
+        generator = np.random.default_rng([1, size, seed])
         scene = ground(size, generator)
         if both := maps(*(noise(generator, scene, later) for later in (False, True)), seed):
             counts.append([numbered_areas(each).max() for each in both])
@@ -54,7 +54,7 @@ def found_squares(noise, contrast, runs=20):
     found = np.zeros((len(SIDES), 2), int)
     squares = [np.s_[20 + 24 * place :, 20 + 24 * place :] for place in range(len(SIDES))]
     for seed in range(runs):
-        generator = np.random.default_rng([2028, seed])
+        generator = np.random.default_rng([2, seed])
         later = (scene := farmland(150, generator)).copy()
         for square, side in zip(squares, SIDES, strict=True):
             colour = generator.normal(size=3)

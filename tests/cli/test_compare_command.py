@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import wherediff as wd
+from wherediff.datasets.example import example_tables
 from wherediff.readers.fcs import write_fcs
 
 PAIR = ("compare", "before.csv", "after.csv")
@@ -22,7 +23,7 @@ def test_two_files_give_the_librarys_answer_in_every_output(run, tables):
     expected = wd.compare(tables["before"], tables["after"])
     summary, saved = done.summary, wd.load("out/result.h5")
     assert (done.status, done.errors) == (0, [])
-    tables_written = {"points.csv", "regions.csv", "shares.csv", "usual.csv"}
+    tables_written = {"events.csv", "points.csv", "regions.csv", "shares.csv", "usual.csv"}
     assert set(contents()) == {"report.html", "result.h5", "summary.json", *tables_written}
     assert (summary["pvalue"], summary["n_x"], summary["n_y"]) == (expected.pvalue, 300, 300)
     assert summary["jsd"] == pytest.approx(expected.jsd, abs=1e-3)
@@ -288,3 +289,14 @@ def test_users_are_found_though_their_column_is_not_compared(run, option):
         rows = {"a": rng.normal(size=400) + rng.normal(size=25)[who], "user": who + 100 * side}
         pd.DataFrame(rows).to_csv(f"{side}.csv", index=False)
     assert run("compare", "0.csv", "1.csv", *option).summary["settings"]["units"] == "values of 'user'"
+
+
+def test_the_examples_broken_amounts_are_one_event_in_every_output(run):
+    example_tables()["orders"].to_csv("orders.csv", index=False)
+    done = run("compare", "orders.csv", "--group", "placed_at", "--every", "week")
+    (event,) = done.summary["events"]
+    assert (event["start"][:10], event["end"][:10], event["region"]) == ("2024-02-12", "2024-02-25", 0)
+    assert pd.read_csv("out/events.csv")["start"].tolist() == [event["start"]]
+    when = f"{event['start'][:16]} to {event['end'][:16]}"
+    assert f"Events:\n  {when}: " in done.out
+    assert f'<svg role="img" aria-label="{when}">' in Path("out/report.html").read_text(encoding="utf-8")

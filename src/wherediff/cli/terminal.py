@@ -17,7 +17,7 @@ from rich.text import Text
 
 from wherediff.jobs.applying import Applied
 from wherediff.plumbing.runtime import progress
-from wherediff.report import cohort_wording, image_wording, tensor_wording, usual, wording
+from wherediff.report import cohort_wording, events, image_wording, tensor_wording, usual, wording
 from wherediff.report.regions import NO_RULE, regions_of, shifts, usual_of
 from wherediff.report.text import printable
 from wherediff.results.base import Result
@@ -104,6 +104,8 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
     yield from (_text(line, "bold") for line in [wording.headline(result), *wording.alerts(result)])
     yield from map(_text, wording.explanation(result, wording.gist(result)))
     yield from map(_text, [wording.pvalue_statement(result), wording.effect(result), ""])
+    yield from _listing("Events", events.lines(result))
+    yield from ("",) * bool(len(result.events))
     yield from _region_lines(result)
     yield from _usual_lines(result)
     yield from map(_text, [wording.compared(result), *filter(None, [wording.procedure(result)])])

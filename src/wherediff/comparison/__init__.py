@@ -1,8 +1,10 @@
 """`compare`: whether, how much, where and in which features two samples differ."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from wherediff.comparison.events import events_of
 from wherediff.comparison.paper import Procedure
 from wherediff.comparison.result import comparison_of
 from wherediff.design import design_of
@@ -151,4 +153,5 @@ def compare(
                 "k, graph_k, delta_max and rho ask for the published procedure, which compares two plain samples; it "
                 "takes no further groups, trend, windows, covariates or weights"
             )
-        return comparison_of(analyse(table, design, settings), settings, paper)
+        result = comparison_of(analyse(table, design, settings), settings, paper)
+        return replace(result, events=events_of(result, table, group)) if every else result

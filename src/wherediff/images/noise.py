@@ -8,7 +8,7 @@ from wherediff.results.images import CHANGED_SCORE, numbered_areas
 #: The share of unchanged pairs in which any area may remain. benchmarks/image_noise.py measures it.
 _FALSE_ALARMS = 0.05
 #: A pixel speaks for its area by what its misfit has beyond this many standard deviations.
-_ORDINARY = 2
+_ORDINARY = 2.5
 #: The side of the square over which the noise's correlations are summed. It spans a block of JPEG.
 _WINDOW = 9
 

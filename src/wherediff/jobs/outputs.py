@@ -2,7 +2,7 @@
 
 SUMMARY = "summary.json"
 _ALWAYS = (SUMMARY, "report.html", "result.h5")
-TABLE_FILES = (*_ALWAYS, "regions.csv", "usual.csv", "points.csv", "shares.csv")
+TABLE_FILES = (*_ALWAYS, "regions.csv", "usual.csv", "events.csv", "points.csv", "shares.csv")
 IMAGE_FILES = (*_ALWAYS, "overlay_a.png", "overlay_b.png", "map_a.npy", "map_b.npy")
 #: Written beside those for a registered pair only.
 CHANGE_FILES = ("change.npy", "change.png", "areas.csv")

@@ -50,6 +50,7 @@ def compare_tables(
         )
         for table in (result.regions, result.usual)
     )
+    events = result.events.astype({"start": str, "end": str})
     numbers = ("pvalue", "rows_pvalue", "is_usual", "smallest_pvalue", "jsd", "jsd_interval", "jsd_knn", "n_x", "n_y")
     gated = fail_above is not None or fail_share is not None
     summary = {
@@ -62,6 +63,7 @@ def compare_tables(
         **{name: getattr(result, name) for name in numbers},
         "sizes": result.sizes,
         "shifts": result.shifts,
+        "events": events,
         "n_regions": len(regions),
         "regions": regions,
         "usual": usual,
@@ -73,6 +75,7 @@ def compare_tables(
     tables = {
         "regions.csv": regions,
         "usual.csv": usual,
+        "events.csv": events,
         "points.csv": points,
         "shares.csv": shares.assign(level=shares["level"].map(named)),
     }

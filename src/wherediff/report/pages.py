@@ -19,6 +19,7 @@ from wherediff.report import (
     charts,
     cohort_charts,
     cohort_wording,
+    events,
     image_wording,
     pictures,
     style,
@@ -76,6 +77,7 @@ def _comparison(result: Comparison) -> str:
         region_charts=[_region_charts(result, region) for region in charted],
         level_charts=[charts.level_chart(result, region.number) for region in charted if "sides" in settings],
         column_charts=_column_charts(result),
+        events=events,
         map=overview,
         plots=five_plots(result, wording.brief(names)["x"], overview),
     )

@@ -1,11 +1,13 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from wherediff.results.located import Located
+
+EVENT_COLUMNS = ["start", "end", "kind", "region", "feature", "description", "regions"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,6 +36,9 @@ class Comparison(Located):
         pair_pvalue and design_effect.
     evidence
         The statistics that the p-value pools, each with its own unadjusted p-value.
+    events
+        With `every`, a row an incident, in order of time: start, end, kind, region (-1 for none), feature, description,
+        and all its regions.
     diagram
         (m, 2) The persistence diagram of the discrepancy.
     preview_rows
@@ -52,6 +57,7 @@ class Comparison(Located):
     evidence: pd.DataFrame
     diagram: np.ndarray
     preview_rows: np.ndarray
+    events: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EVENT_COLUMNS))
 
     def _difference(self) -> str:
         # A small population can be clear, yet too small for the bound to rise above 0.

@@ -31,7 +31,7 @@ RECORDS = {
         "results.comparison",
         "settings pvalue smallest_pvalue regions left_out column_changes rules preview atlas shifts makeup "
         "example_rows jsd jsd_interval jsd_knn n_x n_y sizes shares points features evidence diagram preview_rows "
-        "usual rows_pvalue",
+        "usual rows_pvalue events",
     ),
     "ImageComparison": Record("results.images", "settings map_a map_b grey_a grey_b jsd change"),
     "TensorComparison": Record(

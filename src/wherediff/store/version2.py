@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from wherediff.store.records import Plain
 
@@ -16,5 +17,7 @@ def migrated(record: Plain) -> Plain | dict[str, Any]:
         regions = record["regions"].assign(design_effect=np.nan)
         record = record.changed(regions=regions, usual=regions[:0], rows_pvalue=np.nan)
     if record.kind == "Comparison":
+        events = pd.DataFrame(columns=["start", "end", "kind", "region", "feature", "description", "regions"])
+        record = record.changed(events=events)
         record = record.changed(features=record["features"].assign(design_effect=np.nan))
     return record.members if record.kind in _STAGES else record
