@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +18,7 @@ from wherediff.significance.tallies import RowTally, SubjectTally
 from wherediff.space import space_of
 from wherediff.space.grid import Grid
 from wherediff.space.tiling import Tiling
+from wherediff.space.views import some_pairs
 
 
 def views_for(values):
@@ -101,3 +104,10 @@ def test_subject_counts_rise_with_the_moderated_paired_t():
     t = gaps.mean(axis=1) * np.sqrt(6) / np.sqrt((5 * gaps.var(axis=1, ddof=1) + 12 * 0.01) / 17)
     z = SubjectTally(design, resamples).centred(shares)[:, 0]
     np.testing.assert_allclose(z * np.sqrt(17 / (18 - z**2)), t, rtol=1e-3)
+
+
+@pytest.mark.parametrize("d", [1, 2, 5, 8])
+def test_pairs_of_features_are_all_of_them_or_distinct_ones(d):
+    every, generator = list(itertools.combinations(range(d), 2)), np.random.default_rng(0)
+    assert list(map(tuple, some_pairs(d, 100, generator))) == every
+    assert len(set(map(tuple, some_pairs(d, 6, generator))).intersection(every)) == min(6, len(every))

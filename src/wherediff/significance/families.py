@@ -44,14 +44,16 @@ def moment_families(moments: Moments) -> Families:
 
 def summed(contrasts: Sequence[Families]) -> Families:
     """Add each statistic up over several contrasts, each on its own scale, as an analysis of variance does."""
-    if len(contrasts) == 1:
-        return contrasts[0]
-    found: dict[str, dict[str, list[np.ndarray]]] = {}
-    for families in contrasts:
-        for family, group in families.items():
-            for name, values in group.items():
-                found.setdefault(family, {}).setdefault(name, []).append(values / (np.abs(values).mean() or 1))
-    return {family: {name: np.sum(each, axis=0) for name, each in group.items()} for family, group in found.items()}
+    if len(contrasts) < 2:
+        return contrasts[0] if contrasts else {}
+    return {
+        family: {name: np.sum([_scaled(each[family][name]) for each in contrasts], axis=0) for name in group}
+        for family, group in contrasts[0].items()
+    }
+
+
+def _scaled(values: np.ndarray) -> np.ndarray:
+    return values / (np.abs(values).mean() or 1)
 
 
 def family_weights(d: int) -> dict[str, float]:

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from wherediff.design.matrix import Resamples
+from wherediff.plumbing.rounding import ROUNDING
+from wherediff.space.fitting import FIT_ROWS, RIDGE
 from wherediff.space.grid import Grid
 from wherediff.space.views import some_pairs
 
@@ -45,8 +47,8 @@ class Moments:
         z[: 2 * d][np.tile(covariates, 2)] = 0  # what is left of them after adjusting is the regression's error
         shifts = z[:d]
         if d <= _MAX_WHITENED:
-            scores = table[grid.bins[:5000] + offsets].astype(float)
-            shifts = np.linalg.solve(scores.T @ scores / len(scores) + (0.01 + d / n) * np.eye(d), shifts)
+            scores = table[grid.bins[:FIT_ROWS] + offsets].astype(float)
+            shifts = np.linalg.solve(scores.T @ scores / len(scores) + (RIDGE + d / n) * np.eye(d), shifts)
         spreads, whitened = z[d : 2 * d], np.einsum("ij,ij->j", shifts, z[:d])
         return cls(
             z[:d] ** 2, spreads**2, z[2 * d :] ** 2, pairs, whitened, z[:d].sum(axis=0) ** 2, spreads.sum(axis=0) ** 2
@@ -57,12 +59,12 @@ def standardised(differences: np.ndarray) -> np.ndarray:
     """Scale each row by its own mean and spread over the labellings. One that only rounding moves becomes 0."""
     centred = differences - differences.mean(axis=1, keepdims=True)
     spread = centred.std(axis=1, keepdims=True)
-    return centred / np.where(spread > 1e-6, spread, np.inf)
+    return centred / np.where(spread > ROUNDING, spread, np.inf)
 
 
 def normal_scores(counts: np.ndarray) -> np.ndarray:
     """Return each bin's score, with mean 0 and variance 1 over the rows. A missing number scores 0."""
     shares = counts[:-1] / max(counts[:-1].sum(), 1)
-    scores = ndtri((shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9))
+    scores = ndtri((shares.cumsum() - shares / 2).clip(ROUNDING, 1 - ROUNDING))
     scores -= shares @ scores
-    return np.append(scores / max(np.sqrt(shares @ scores**2), 1e-9), 0).astype(np.float32)
+    return np.append(scores / max(np.sqrt(shares @ scores**2), ROUNDING), 0).astype(np.float32)

@@ -12,13 +12,16 @@ import numpy as np
 from wherediff.design.matrix import Resamples
 from wherediff.kernels.numerics import principal_axes
 from wherediff.neighbours import search
+from wherediff.plumbing.rounding import TINY
 from wherediff.plumbing.runtime import in_parallel
 from wherediff.significance.moments import standardised
+from wherediff.space.fitting import FIT_ROWS
 
-_PATCH_COUNTS = (2, 4, 8, 16, 32)
+_MOST_PATCHES = 32
 _MAX_AXES = 32
 _SHAPE_AXES = 4
-_FIT_ROWS = 4096
+#: A whitened coordinate is cut off here, so that one far row does not decide a moment.
+_FARTHEST = 3
 _MAX_ROWS = 200_000
 
 
@@ -29,7 +32,7 @@ def patch_statistics(points: np.ndarray, contrasts: Sequence[Resamples]) -> list
         points = points @ principal_axes(points, _MAX_AXES)
     least = 20 + 3 * points.shape[1]
     found: list[dict[str, dict[str, np.ndarray]]] = [{"patch location": {}, "patch spread": {}} for _ in contrasts]
-    for count, patch in _partitions(points, len(points) // (2 * least)):
+    for count, patch in _partitions(points, min(len(points) // (2 * least), _MOST_PATCHES)):
         members = [rows for index in range(count) if len(rows := np.flatnonzero(patch == index)) >= least]
         if not members:
             continue
@@ -43,25 +46,26 @@ def patch_statistics(points: np.ndarray, contrasts: Sequence[Resamples]) -> list
 
 
 def _partitions(points: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each of `_PATCH_COUNTS` up to `most`, and each row's patch under bisecting k-means with so many."""
-    sample = points[:_FIT_ROWS]
+    """Yield the powers of 2 up to `most`, and each row's patch under bisecting k-means with so many."""
+    sample = points[:FIT_ROWS]
     centres = sample.mean(axis=0, keepdims=True)
     nearest, squares = (column[:, 0] for column in search(centres, sample, 1))
-    for count in [count for count in _PATCH_COUNTS if count <= most]:
-        while len(centres) < count:
-            # Split the patch that holds the most variance along its longest axis.
-            widest = np.bincount(nearest, squares).argmax()
-            offsets = sample[nearest == widest] - centres[widest]
-            variances, axes = np.linalg.eigh(offsets.T.astype(float) @ offsets / len(offsets))
-            step = (np.sqrt(max(variances[-1], 0)) * axes[:, -1]).astype(np.float32)
-            centres = np.vstack([centres, centres[widest] + step])
-            centres[widest] -= step
-            for _ in range(6 if len(centres) == count else 1):
-                nearest, squares = (column[:, 0] for column in search(centres, sample, 1))
-                members = np.eye(len(centres), dtype=np.float32)[nearest]
-                held = members.sum(axis=0)[:, None]
-                centres = np.where(held > 0, members.T @ sample / np.maximum(held, 1), centres)
-        yield count, search(centres, points, 1)[0][:, 0]
+    for count in range(2, most + 1):
+        # Split the patch that holds the most variance along its longest axis.
+        widest = np.bincount(nearest, squares).argmax()
+        offsets = sample[nearest == widest] - centres[widest]
+        variances, axes = np.linalg.eigh(offsets.T.astype(float) @ offsets / len(offsets))
+        step = (np.sqrt(max(variances[-1], 0)) * axes[:, -1]).astype(np.float32)
+        centres = np.vstack([centres, centres[widest] + step])
+        centres[widest] -= step
+        is_used = count.bit_count() == 1
+        for _ in range(6 if is_used else 1):  # steps of Lloyd's algorithm
+            nearest, squares = (column[:, 0] for column in search(centres, sample, 1))
+            members = np.eye(count, dtype=np.float32)[nearest]
+            held = members.sum(axis=0)[:, None]
+            centres = np.where(held > 0, members.T @ sample / np.maximum(held, 1), centres)
+        if is_used:
+            yield count, search(centres, points, 1)[0][:, 0]
 
 
 def _moments(points: np.ndarray, contrasts: Sequence[Resamples], rows: np.ndarray) -> list[np.ndarray]:
@@ -69,7 +73,7 @@ def _moments(points: np.ndarray, contrasts: Sequence[Resamples], rows: np.ndarra
     offsets = points[rows] - points[rows].mean(axis=0, dtype=float)
     variances, axes = np.linalg.eigh(offsets.T @ offsets / len(rows))
     wide = variances >= 1e-8 * variances[-1]
-    white = (offsets @ (axes[:, wide] / np.sqrt(variances[wide].clip(1e-300)))).clip(-3, 3)
+    white = (offsets @ (axes[:, wide] / np.sqrt(variances[wide].clip(TINY)))).clip(-_FARTHEST, _FARTHEST)
     leading = white[:, -_SHAPE_AXES:]
     first, second = np.triu_indices(leading.shape[1])
     features = np.column_stack([white[:, 0], np.square(white).sum(axis=1), leading[:, first] * leading[:, second]])

@@ -191,7 +191,7 @@ class _Counted:
         def track(shard: slice) -> tuple[np.ndarray, np.ndarray]:
             extremes = np.zeros((2, classes, len(means)), np.float32)
             squares = np.zeros(len(means) * view.has_levels, np.float32)
-            for part in pieces(shard.stop, max(16, _SUMS_AT_ONCE // len(means)), shard.start):
+            for part in pieces(shard.stop, max(1, _SUMS_AT_ONCE // len(means)), shard.start):
                 counts = tally.centred(view.runs.sums(totals, index[part]))
                 _track(counts, sizes[part], means, spreads[part], least, of_size[part], extremes, squares, z[part])
             return extremes, squares

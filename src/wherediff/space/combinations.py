@@ -6,12 +6,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from wherediff.plumbing.rounding import ROUNDING
+from wherediff.space.fitting import FIT_ROWS
 from wherediff.space.grid import Grid
-from wherediff.space.transform import Transform
+from wherediff.space.transform import Transform, deciles
 
 _MOST = 12
 _LEAST_CORRELATION = 0.7
-_FIT_ROWS = 2000
+_FEWEST_ROWS = 20
+#: Spreads within this share of each other are taken as equal, so that the term is a plain difference.
+_ALIKE = 0.1
 _MAX_FEATURES = 100
 
 
@@ -56,39 +60,39 @@ def _chosen(values: np.ndarray, transform: Transform) -> list[Term]:
     numbers = np.flatnonzero([feature.kind == "number" and not feature.embedding for feature in transform.features])
     if not 2 <= len(numbers) <= _MAX_FEATURES:
         return []
-    ranks = pd.DataFrame(values[:_FIT_ROWS, numbers]).rank(pct=True)
-    correlation = np.triu(np.nan_to_num(ranks.corr(min_periods=20).abs().to_numpy()), 1)
-    best = np.argsort(-correlation, axis=None, kind="stable")[:_MOST]
-    best = best[correlation.flat[best] >= _LEAST_CORRELATION]
-    pairs = numbers[np.transpose(np.unravel_index(best, correlation.shape))].tolist()
+    ranks = pd.DataFrame(values[:FIT_ROWS, numbers], columns=numbers).rank(pct=True)
+    pairs = ranks.corr(min_periods=_FEWEST_ROWS).where(numbers[:, None] < numbers).stack()
+    best = pairs[pairs.abs().nlargest(_MOST).index]
     with np.errstate(all="ignore"):
-        return [term for first, second in pairs if (term := _steadiest(values, first, second))]
+        terms = [
+            _steadiest(values, int(a), int(b), sign) for (a, b), sign in best[best.abs() >= _LEAST_CORRELATION].items()
+        ]
+    return list(filter(None, terms))
 
 
-def _steadiest(values: np.ndarray, first: int, second: int) -> Term | None:
+def _steadiest(values: np.ndarray, first: int, second: int, sign: float) -> Term | None:
     """Return the ratio or the difference, whichever depends less on the two columns' common level."""
-    a, b = values[:_FIT_ROWS, first], values[:_FIT_ROWS, second]
-    known = ~np.isnan(a + b)
-    a, b = a[known], b[known]
-    spreads = [np.ptp(np.quantile(column, [0.1, 0.9])) for column in (a, b)]
-    if min(spreads) == 0:
+    sample = values[:FIT_ROWS]
+    sample = sample[~np.isnan(sample[:, first] + sample[:, second])]
+    a, b = sample[:, first], sample[:, second]
+    spread, other = np.ptp(deciles(a)), np.ptp(deciles(b))
+    if not spread or not other:
         return None
-    factor = np.copysign(spreads[0] / spreads[1], np.corrcoef(_ranks(a), _ranks(b))[0, 1])
-    factor = float(np.sign(factor) if abs(np.log(abs(factor))) < 0.1 else f"{factor:.2g}")
-    options = [Term(first, second, "-", factor)]
+    factor = np.copysign(1 if abs(np.log(spread / other)) < _ALIKE else float(f"{spread / other:.2g}"), sign)
+    options = [Term(first, second, "-", float(factor))]
     if factor > 0 and not np.any(values[:, [first, second]] <= 0):
         options.append(Term(first, second, "/"))
-    level = _ranks(a + factor * b) - (len(a) + 1) / 2
+    level = _centred_ranks(a + factor * b)
 
     def dependence(term: Term) -> float:
-        ranks = _ranks(term.values(values[:_FIT_ROWS])[known]) - (len(a) + 1) / 2
+        """How far the term's size, and its distance from its median, follow the level."""
+        ranks = _centred_ranks(term.values(sample))
         return abs(ranks @ level) + 2 * abs(np.abs(ranks) @ level)
 
     best = min(options, key=dependence)
-    column = best.values(values[:_FIT_ROWS])[known]
     # Columns that are copies of one another leave only rounding.
-    return best if np.ptp(column) > 1e-9 * (spreads[0] if best.operator == "-" else abs(factor)) else None
+    return best if np.ptp(best.values(sample)) > ROUNDING * (spread if best.operator == "-" else factor) else None
 
 
-def _ranks(column: np.ndarray) -> np.ndarray:
-    return pd.Series(column).rank().to_numpy()
+def _centred_ranks(column: np.ndarray) -> np.ndarray:
+    return pd.Series(column).rank().to_numpy() - (len(column) + 1) / 2

@@ -6,8 +6,14 @@ import numpy as np
 
 from wherediff.plumbing.rounding import past_rounding
 from wherediff.plumbing.runtime import in_parallel
+from wherediff.space.fitting import QUANTILE_ROWS
 
-_QUANTILE_ROWS = 200_000
+#: A number has at most so many bins, which a byte can count. Some crowd into its tails, and the rest are evenly filled.
+_MOST_BINS, _TAIL_BINS = 240, 100
+#: The smallest neighbourhood in a tail holds about this many rows.
+FEWEST_IN_TAIL = 4
+#: Cuts are rounded to powers of ten within this range, which float64 holds with room to spare.
+_MOST_EXPONENT = 290
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +61,12 @@ class Grid:
     def coarsened(self, feature: int, shares: np.ndarray, most_levels: int) -> Binning:
         """Merge a number's bins at the cuts nearest to these shares of the rows, or a category's rarest levels."""
         counts, fine = self.counts(feature), np.arange(self.sizes[feature])
+        kept = fine[:-1]  # the bins whose upper cut stays
         if not self.ordered[feature]:
-            kept = fine[:-1][:most_levels]
-        elif len(fine) - 1 > len(shares):
+            kept = kept[:most_levels]
+        elif len(kept) > len(shares):
             below = counts[:-2].cumsum() / counts[:-1].sum()
             kept = np.unique(np.abs(below[:, None] - shares).argmin(axis=0))
-        else:
-            kept = fine[:-1]
         merged = np.append(np.searchsorted(kept, fine), len(kept) + 1).astype(self.bins.dtype)
         return Binning(merged[self.bins[:, feature]], (len(kept) + 1, bool(self.ordered[feature]), bool(counts[-1])))
 
@@ -80,17 +85,18 @@ class Binning:
         return self.layout[0] + 1
 
 
-def tail_shares(n: int, count: int) -> np.ndarray:
-    """Return shares that crowd towards both ends, down to about four rows of n."""
-    reach = np.log(max(n / 4, 2))
-    return 1 / (1 + np.exp(np.linspace(reach, -reach, count)))
+def tail_shares(odds: float, count: int) -> np.ndarray:
+    """Return shares that crowd towards both ends: their log odds are evenly spaced, from 1 : `odds` to `odds` : 1."""
+    return 1 / (1 + max(odds, 2) ** np.linspace(1, -1, count))
 
 
 def _cuts(column: np.ndarray) -> np.ndarray:
-    ordered = np.sort(column[:_QUANTILE_ROWS])
+    ordered = np.sort(column[:QUANTILE_ROWS])
     anchors = ordered[np.append(True, ordered[1:] > ordered[:-1])]
-    if len(anchors) > 240:
-        shares = np.concatenate([np.linspace(0, 1, 140), tail_shares(len(ordered), 100)])
+    if len(anchors) > _MOST_BINS:
+        shares = np.concatenate(
+            [np.linspace(0, 1, _MOST_BINS - _TAIL_BINS), tail_shares(len(ordered) / FEWEST_IN_TAIL, _TAIL_BINS)]
+        )
         anchors = ordered[(shares * (len(ordered) - 1)).astype(int)]
     anchors = np.unique(np.append(anchors, [column.min(), column.max()]))
     cuts = _roundest(anchors[:-1], anchors[1:])
@@ -100,10 +106,13 @@ def _cuts(column: np.ndarray) -> np.ndarray:
 def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Return a number with few digits in each interval [low, high)."""
     middle, cuts = low / 2 + high / 2, low.copy()
-    finest = np.floor(np.log10(np.maximum(high / 2 - low / 2, 1e-290))).clip(max=290) - 1
+    finest = (
+        np.floor(np.log10(np.maximum(high / 2 - low / 2, np.finfo(float).tiny))).clip(-_MOST_EXPONENT, _MOST_EXPONENT)
+        - 1
+    )
     for exponent in finest + np.arange(4)[:, None]:
         # Dividing by a power of ten, not multiplying by its inverse, gives the float that the digits spell.
-        up, down = 10.0 ** np.maximum(-exponent, 0), 10.0 ** np.maximum(exponent, 0)
+        up, down = 10.0 ** np.maximum([-exponent, exponent], 0)
         for rounding in (np.floor, np.round):
             candidate = rounding(middle * up / down) * down / up
             cuts = np.where((low <= candidate) & (candidate < high), candidate, cuts)

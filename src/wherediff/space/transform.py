@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from wherediff.plumbing.checks import InputError
-from wherediff.plumbing.runtime import in_parallel, pieces
+from wherediff.plumbing.runtime import batches, in_parallel
 from wherediff.seeds import stream
+from wherediff.space.fitting import QUANTILE_ROWS
 
 #: A category, or an embedding, has as much say in a distance as at most this many numbers.
 _MOST_AXES = 8
@@ -18,7 +19,8 @@ _MOST_AXES = 8
 _DECILE_RANGE = 2.563
 #: Scaled values are kept as they are up to here, and never exceed twice this.
 _LINEAR_UP_TO = 3.0
-_FIT_ROWS = 100_000
+#: Without that bound they are cut off here, so that float32 holds their squares.
+_LARGEST = 1e12
 EPOCH, DAY = np.datetime64("1970-01-01", "us"), np.timedelta64(1, "D")
 
 
@@ -56,15 +58,15 @@ class Transform:
         """Learn from a table of floats, times and categoricals, whose rows are in random order."""
         part_of = {part: name for name, parts in (embeddings or {}).items() for part in parts}
         features = tuple(_feature_of(str(name), column, part_of.get(name)) for name, column in table.items())
-        centre, spread, codes = np.zeros(len(features)), np.ones(len(features)), []
-        for index, (feature, (_, column)) in enumerate(zip(features, table.items(), strict=True)):
-            codes.append(_codes(feature, has_gaps=bool(pd.isna(column.array).any())))
-            if feature.kind != "category":
-                centre[index], spread[index] = _centre_and_spread(_values(feature, column))
-        # One common unit keeps the geometry, and keeps float32 in range.
-        if scale == "none" and any(numbers := [feature.kind == "number" for feature in features]):
-            spread[numbers] = spread[numbers].max()
-        elif scale != "none":
+        codes, scales = [], []
+        for feature, (_, column) in zip(features, table.items(), strict=True):
+            codes.append(_codes(feature, has_gaps=column.hasnans))
+            scales.append((0, 1) if feature.kind == "category" else _centre_and_spread(_values(feature, column)))
+        centre, spread = np.array(scales, float).T
+        if scale == "none":  # one common unit keeps the geometry, and keeps float32 in range
+            numbers = [feature.kind == "number" for feature in features]
+            spread[numbers] = spread[numbers].max(initial=0)
+        else:
             for name in set(part_of.values()):
                 parts = [feature.embedding == name for feature in features]
                 spread[parts] = max(spread[parts].max(initial=0), np.linalg.norm(spread[parts]) / np.sqrt(_MOST_AXES))
@@ -111,13 +113,13 @@ class Transform:
                 far = np.abs(scaled) > _LINEAR_UP_TO
                 excess = np.log1p(np.abs(scaled[far]) - _LINEAR_UP_TO) / _LINEAR_UP_TO
                 scaled[far] = np.sign(scaled[far]) * _LINEAR_UP_TO * (1 + np.tanh(excess))
-            points[rows, number_axes] = scaled.clip(-1e12, 1e12)  # whose square float32 still holds
+            points[rows, number_axes] = scaled.clip(-_LARGEST, _LARGEST)
             for index, codes in coded:
                 column, start = values[rows, index], first[index] + self.ordered[index]
                 state = np.where(np.isnan(column), -1, 0 if self.ordered[index] else column).astype(np.intp)
                 points[rows, start : start + codes.shape[1]] = codes[state]
 
-        in_parallel(fill, pieces(len(values), max(256, (1 << 18) // len(self.axes))))
+        in_parallel(fill, batches(*points.shape))
         return points
 
 
@@ -164,7 +166,11 @@ def _centre_and_spread(column: np.ndarray) -> tuple[float, float]:
     present = column[~np.isnan(column)]
     if not len(present):
         return 0.0, 1.0
-    ordered = np.sort(present[:_FIT_ROWS])
-    low, centre, high = ordered[(np.array([0.1, 0.5, 0.9]) * (len(ordered) - 1)).round().astype(int)]
-    distances = np.abs(present[present != centre][:_FIT_ROWS] - centre)
+    low, centre, high = deciles(present[:QUANTILE_ROWS])
+    distances = np.abs(present[present != centre][:QUANTILE_ROWS] - centre)
     return centre, max(high - low, np.median(distances)) / _DECILE_RANGE if len(distances) else 1.0
+
+
+def deciles(column: np.ndarray) -> np.ndarray:
+    """Return the first decile, the median and the last decile."""
+    return np.quantile(column, [0.1, 0.5, 0.9], method="nearest")

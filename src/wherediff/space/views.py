@@ -1,19 +1,25 @@
 """The neighbourhoods in which rows are counted: balls in all features, and boxes in one or two."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from wherediff.space.combinations import Combinations
-from wherediff.space.grid import Grid, Layout, tail_shares
+from wherediff.space.grid import FEWEST_IN_TAIL, Grid, Layout, tail_shares
 from wherediff.space.neighbourhoods import BALL, BOX, INTERVAL, Rows, Runs, View
 from wherediff.space.tiling import Tiling
 
-_LENGTHS = np.unique(np.round(np.sqrt(2) ** np.arange(40)).astype(int))
-_BOX_SHARES = np.array([0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
+#: A box's sides are cut where the odds of lying below triple: at 1 : 27, 1 : 9, 1 : 3, the median, and so on.
+_BOX_SHARES = tail_shares(27, 7)
+#: An interval's ends are among the cuts that part the rows into this many equal bins, and others in the tails.
+_EQUAL_BINS = 24
+#: A pair of levels should hold about this many rows, and a category keeps at least this many levels.
+_ROWS_A_BOX = 8
+_MOST_LEVELS = 128
 _MAX_PAIRS = 300
 _MAX_PAIR_ROWS = 60_000_000
 
@@ -29,30 +35,30 @@ def views_of(tiling: Tiling, grid: Grid, combinations: Combinations, generator: 
 
 def some_pairs(d: int, most: int, generator: np.random.Generator) -> np.ndarray:
     """Return (pairs, 2) features: all pairs if they are few enough, else a random choice."""
-    if d * (d - 1) // 2 <= 20 * most:
-        pairs = np.transpose(np.triu_indices(d, 1))
-    else:
-        pairs = np.unique(np.sort(generator.integers(d, size=(2 * most, 2))), axis=0)
-        pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    return pairs[np.sort(generator.permutation(len(pairs))[:most])]
+    total = math.comb(d, 2)
+    # On a circle of features, pair number k joins feature k % d to the one that is 1 + k // d places further on.
+    places, first = np.divmod(generator.choice(total, min(most, total), replace=False), d)
+    return np.unique(np.sort(np.column_stack([first, (first + 1 + places) % d])), axis=0)
 
 
 def balls(tiling: Tiling) -> Iterator[View]:
     covered = 0.0  # the largest share of the tiles that a finer resolution's balls hold
     for depth, resolution in enumerate(tiling.resolutions):
         count, reach = resolution.neighbours.shape
-        lengths = _LENGTHS[(covered * count < _LENGTHS) & (reach >= _LENGTHS)]
+        lengths = [length for length in _lengths(reach) if length > covered * count]
         # Balls that lie together share tiles, which are then still in the cache.
         order = np.lexsort([coarser.parent[:count] for coarser in tiling.resolutions[depth:]])
         starts = np.repeat(order * reach, len(lengths))
-        runs = Runs(resolution.neighbours.ravel(), starts, starts + np.tile(lengths, count))
+        runs = Runs(resolution.neighbours.ravel(), starts, starts + np.tile(np.array(lengths, int), count))
         yield View(BALL, (), count, partial(_ball_tiles, resolution.parent, tiling.of_row), runs)
         covered = reach / count
 
 
 def _intervals(grid: Grid) -> Iterator[View]:
     n, d = grid.bins.shape
-    shares = np.concatenate([np.arange(1, 24) / 24, tail_shares(n, int(3 * np.log(n)))])
+    shares = np.concatenate(
+        [np.arange(1, _EQUAL_BINS) / _EQUAL_BINS, tail_shares(n / FEWEST_IN_TAIL, int(3 * np.log(n)))]
+    )
     for feature in range(d):
         # A level of one row says nothing by itself, but those levels together do.
         repeated = 0 if grid.ordered[feature] else int(np.sum(grid.counts(feature)[:-1] > 1))
@@ -63,9 +69,8 @@ def _intervals(grid: Grid) -> Iterator[View]:
 
 def _boxes(grid: Grid, generator: np.random.Generator) -> Iterator[View]:
     n, d = grid.bins.shape
-    # With more levels, a pair of them would hold under about eight rows.
-    most_levels = int(np.clip(np.sqrt(n / 8), 8, 128))
-    coarsened = lru_cache(maxsize=None)(partial(grid.coarsened, shares=_BOX_SHARES, most_levels=most_levels))
+    most_levels = int(np.clip(np.sqrt(n / _ROWS_A_BOX), _ROWS_A_BOX, _MOST_LEVELS))
+    coarsened = cache(partial(grid.coarsened, shares=_BOX_SHARES, most_levels=most_levels))
     for first, second in some_pairs(d, min(_MAX_PAIRS, _MAX_PAIR_ROWS // n), generator).tolist():
         down, across = coarsened(first), coarsened(second)
         tile_of = partial(_box_tiles, down.of_row, across.of_row, across.size)
@@ -91,6 +96,11 @@ def _box_tiles(down: np.ndarray, across: np.ndarray, width: int, rows: Rows) -> 
     return (down[rows] * np.uint16(width) + across[rows]).astype(np.intp)
 
 
+def _lengths(most: int) -> list[int]:
+    """Return how many tiles a neighbourhood may have: the powers of the square root of 2, up to `most`."""
+    return sorted({length for power in range(2 * most.bit_length()) if (length := round(2 ** (power / 2))) <= most})
+
+
 def _chains(layout: Layout, inner_lengths: Sequence[int]) -> list[tuple[list[int], list[int]]]:
     """Of a number, every tail and the inner intervals of the given lengths. Of a category, each level. And the gaps."""
     count, ordered, has_gaps = layout
@@ -106,7 +116,7 @@ def _chains(layout: Layout, inner_lengths: Sequence[int]) -> list[tuple[list[int
 
 @lru_cache
 def _interval_runs(layout: Layout) -> Runs:
-    return Runs.along(_chains(layout, _LENGTHS[:10].tolist()))
+    return Runs.along(_chains(layout, _lengths(layout[0])))
 
 
 @lru_cache
