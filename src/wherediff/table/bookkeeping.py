@@ -122,17 +122,17 @@ def calendar_parts(table: pd.DataFrame, times: pd.Series | None, groups: Sequenc
     return [name for name, column in in_order.items() if np.count_nonzero(np.diff(pd.factorize(column)[0])) <= days]
 
 
-def clocks_from_zero(table: pd.DataFrame, files: Files) -> list[str]:
-    """Return the columns that rise evenly from zero through every file, unless sorting could explain that.
+def joint_clocks(table: pd.DataFrame, files: Files) -> list[str]:
+    """Return the columns that rise evenly from zero through every file, if there are several.
 
-    Sorting a file makes only one measurement rise, and nobody sorts every subject's cells.
+    Sorting a file makes only one measurement rise, but an instrument's clocks all do.
     """
     found = [
         str(name)
         for name, column in table.select_dtypes("float").items()
         if all(_rises_from_zero(column.to_numpy()[rows]) for rows in files.rows)
     ]
-    return found if len(found) > 1 or files.are_subjects else []
+    return found if len(found) > 1 else []
 
 
 def respelt(column: pd.Series, parts: Parts) -> tuple[str, str] | None:
@@ -202,6 +202,8 @@ def _of_sorted_numbers(name: object, parts: Parts, are_subjects: bool) -> str | 
     if not rising and not all(_rises(part) or _rises(-part) for part in parts):
         return None
     even = all(map(_at_an_even_pace, parts))
+    if are_subjects and all(map(_rises_from_zero, parts)):  # nobody sorts every subject's cells
+        return CLOCK
     # A sorted duration, such as a survival time, is uneven. A cytometer's clock may be too, but rises in every subject.
     if suggests(name, names.CLOCK) and (even or (rising and are_subjects)):
         return CLOCK

@@ -15,7 +15,7 @@ from wherediff.table.bookkeeping import (
     TIMESTAMP,
     Files,
     bookkeeping,
-    clocks_from_zero,
+    joint_clocks,
     times_in,
 )
 from wherediff.table.changes import NEGLIGIBLE, Change, Groups, collapsed, emptied, separated
@@ -46,7 +46,7 @@ class Screening:
         chance = NEGLIGIBLE / max(1, table.shape[1])
         ordered, files = written or (table, Files(groups.rows))
         parts = {part for names in embeddings.values() for part in names}
-        clocks = clocks_from_zero(ordered, files)
+        clocks = joint_clocks(ordered, files)
         for name, names in embeddings.items():
             if name not in trusted and (change := emptied(table[names[0]].rename(name), groups, chance)):
                 self.changes.append(change)
