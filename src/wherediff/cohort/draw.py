@@ -39,7 +39,7 @@ def drawn_table(subjects: Subjects, design: SubjectDesign, left_out: Sequence[Le
     del drawn
     if subjects.type_column:
         rows[subjects.type_column] = categorical(rows[subjects.type_column])
-    samples = design.sheet["sample"].to_numpy()
+    samples = design.files["sample"]
     table = table_of(
         rows[subjects.compared],
         group=pd.Categorical.from_codes(design.outcome.level[subject], design.outcome.levels),

@@ -58,8 +58,8 @@ class Account:
         chosen, signatures, words = _signatures(markers, inside)
         if apart and rules:
             rules, told = _marker_rules(apart.select(chosen).frame(), inside, analysis.design, regions)
-            described = described.assign(**told, shifted="")
-        if subjects.whole and subjects.whole.embedding and apart is None:
+            described = described.assign(**told)
+        if subjects.whole and subjects.whole.embedding:
             described = described.assign(shifted="")
         columns = {"markers": np.array(words, object)}
         if cofactors := subjects.options.get("cofactors"):

@@ -9,31 +9,41 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import COLLINEAR, confounded, linear_terms, orthonormal
-from wherediff.design.matrix import ContrastMatrix
+from wherediff.design.matrix import ContrastMatrix, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.sieve import block_squares, extended, ranks_of
-from wherediff.design.values import Contrast
+from wherediff.design.values import Contrast, Design
 from wherediff.design.within import means_within
 from wherediff.plumbing.rounding import ROUNDING, TINY
 from wherediff.plumbing.runtime import batches
+from wherediff.seeds import stream
+from wherediff.settings import Settings
+from wherediff.table import Table
 
 #: Units that are alike are found by this many trees, each grown on about this many values.
 _TREES, _VALUES_A_TREE = 32, 1_000_000
 
 
-def flipped_contrasts(
+def flipped_design(
+    table: Table,
     outcome: Outcome,
-    weights: np.ndarray,
+    rows: np.ndarray,
+    blocks: np.ndarray | None,
     covariates: pd.DataFrame,
-    features: pd.DataFrame,
-    block: np.ndarray | None,
-    count: int,
-    generator: np.random.Generator,
-) -> tuple[Contrast, ...]:
-    """Return each question's contrast. The rows are in random order."""
+    settings: Settings,
+) -> Design:
+    """`rows` are all the table's, in random order."""
+    count, generator = settings.n_resamples + 1, stream(settings.seed, "signs")
+    check_size(len(rows), count, len(outcome.questions))
+    outcome, covariates = outcome.take(rows), covariates.take(rows)
+    weights = np.ones(len(rows)) if table.weights is None else outcome.evened(table.weights[rows])
+    block = None if blocks is None else np.unique(blocks[rows], return_inverse=True)[1]
     answers = outcome.scores
     centred = weights * (answers - np.average(answers, 1, weights, keepdims=True))
-    basis, places = orthonormal(np.column_stack([np.ones(len(weights)), linear_terms(covariates)])), ranks_of(features)
+    basis, places = (
+        orthonormal(np.column_stack([np.ones(len(weights)), linear_terms(covariates)])),
+        ranks_of(table.rows.take(rows)),
+    )
     if covariates.shape[1]:
         ranks = ranks_of(covariates)
         basis = extended(basis, ranks, centred.T, places, block)
@@ -48,7 +58,7 @@ def flipped_contrasts(
         where = np.column_stack([fitted, places] if np.ptp(weights) else [fitted])
         values = _copies(residuals, where, block, count, generator)
         contrasts.append(Contrast.of(question.name, residuals, _adjusted(values, basis, curvature, block)))
-    return tuple(contrasts)
+    return Design(rows, outcome, block, tuple(contrasts), "sign flips", contrasts[0].resamples.smallest_pvalue)
 
 
 def _regression(

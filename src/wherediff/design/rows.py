@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wherediff.design.covariates import confounded, refuse_confounded
-from wherediff.design.flips import flipped_contrasts
+from wherediff.design.flips import flipped_design
 from wherediff.design.matrix import FEW_UNITS, ContrastMatrix, Resamples, check_size
 from wherediff.design.outcome import Outcome
 from wherediff.design.permutations import Permutations, shuffle_rows
@@ -43,15 +43,15 @@ def row_design(table: Table, outcome: Outcome, settings: Settings) -> Design:
 
     def design_in(blocks: np.ndarray | None) -> Design:
         if exact:
-            return permuted_design(outcome, rows, spare, blocks, strata, settings)
-        return _flipped(outcome, rows, blocks, covariates, table, settings)
+            return replace(permuted_design(outcome, rows, blocks, strata, settings), spare=spare)
+        return flipped_design(table, outcome, rows, blocks, covariates, settings)
 
     if blocks is None:
         return design_in(None)
     design = replace(design_in(blocks), of_rows=lambda: design_in(None))
     dependence = f"The {len(np.unique(blocks)):,} given blocks count as independent."
-    if len(design.spare) > _NOTABLE * len(table.rows):
-        dependence += f" To make the blocks alike in size, {len(design.spare):,} rows were left out of the test."
+    if len(spare) > _NOTABLE * len(table.rows):
+        dependence += f" To make the blocks alike in size, {len(spare):,} rows were left out of the test."
     crowd = crowding(blocks, outcome.level, outcome.levels)
     return replace(design, dependence=f"{dependence} Only {crowd}." if crowd else dependence, crowding=crowd)
 
@@ -78,12 +78,7 @@ def _exchangeable(blocks: np.ndarray, outcome: Outcome) -> bool:
 
 
 def permuted_design(
-    outcome: Outcome,
-    rows: np.ndarray,
-    spare: np.ndarray,
-    blocks: np.ndarray | None,
-    strata: np.ndarray | None,
-    settings: Settings,
+    outcome: Outcome, rows: np.ndarray, blocks: np.ndarray | None, strata: np.ndarray | None, settings: Settings
 ) -> Design:
     outcome = outcome.take(rows)
     blocks, strata = (None if codes is None else codes[rows] for codes in (blocks, strata))
@@ -94,7 +89,7 @@ def permuted_design(
         Contrast.of(question.name, centred_within(question.scores[outcome.codes], stratum), each)
         for question, each in zip(outcome.questions, resamples, strict=True)
     )
-    return Design(rows, spare, outcome, blocks, contrasts, "permutations", smallest)
+    return Design(rows, outcome, blocks, contrasts, "permutations", smallest)
 
 
 def _permutations(
@@ -127,22 +122,3 @@ def _permutations(
     return [
         ContrastMatrix.of(each.scores.astype(np.float32)[copies], unit, degrees, smallest) for each in outcome.questions
     ], smallest
-
-
-def _flipped(
-    outcome: Outcome,
-    rows: np.ndarray,
-    blocks: np.ndarray | None,
-    covariates: pd.DataFrame,
-    table: Table,
-    settings: Settings,
-) -> Design:
-    n, count = len(outcome.codes), settings.n_resamples + 1
-    check_size(n, count, len(outcome.questions))
-    outcome, covariates = outcome.take(rows), covariates.take(rows)
-    weights = np.ones(n) if table.weights is None else outcome.evened(table.weights[rows])
-    block = None if blocks is None else np.unique(blocks[rows], return_inverse=True)[1]
-    generator = stream(settings.seed, "signs")
-    contrasts = flipped_contrasts(outcome, weights, covariates, table.rows.take(rows), block, count, generator)
-    smallest = contrasts[0].resamples.smallest_pvalue
-    return Design(rows, rows[:0], outcome, block, contrasts, "sign flips", smallest)

@@ -46,7 +46,7 @@ class SubjectDesign:
     ----------
     sheet
         A row a file, under its position among those given: subject (its name), group (categorical, or a trend's
-        number), sample (x or y, or else the level that it is shown under), individual, pair and stratum.
+        number), individual, pair and stratum.
     covariates
         A row a file, of floats and categoricals. It may have no column.
     n_without_outcome
@@ -76,8 +76,6 @@ class SubjectDesign:
     ) -> SubjectDesign:
         """Check a design. `facts` are the levels, pairs, strata and subject of `wherediff.compare_cohort`."""
         sheet = checked_sheet(ids, groups, trend=trend, **facts)
-        outcome = Outcome.of(sheet["group"], "trend" if trend else "groups")
-        sheet.insert(2, "sample", np.array(("x", "y") if outcome.is_pair else outcome.levels)[outcome.level])
         design = cls(sheet, covariates_of(adjust, len(ids)).take(sheet.index), trend, settings, len(ids) - len(sheet))
         design._refuse_confounded()
         return design
@@ -105,8 +103,10 @@ class SubjectDesign:
 
     @property
     def files(self) -> pd.DataFrame:
-        """The sheet as a result has it."""
-        return self.sheet.assign(group=self.sheet["group"].to_numpy()).reset_index(drop=True)
+        """The sheet as a result has it, with each file's `sample`: x or y, or else the level that it is shown under."""
+        files, outcome = self.sheet.assign(group=self.sheet["group"].to_numpy()), self.outcome
+        files.insert(2, "sample", np.array(("x", "y") if outcome.is_pair else outcome.levels)[outcome.level])
+        return files.reset_index(drop=True)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -295,7 +295,15 @@ def subject_design(table: Table, subjects: SubjectDesign, settings: Settings) ->
         for question, values in zip(subjects.outcome.questions, subjects.contrasts, strict=True)
     )
     outcome = subjects.outcome.take(table.subject)
-    design = Design(rows, rows[:0], outcome.take(rows), unit, contrasts, subjects.method, smallest, "", subjects)
     # The rows' own test only describes, so it needs no more resamples than can reach a fifth of alpha.
     few = replace(settings, n_resamples=min(settings.n_resamples, math.ceil(5 / settings.alpha) - 1))
-    return replace(design, of_rows=lambda: permuted_design(outcome, rows, rows[:0], None, None, few))
+    return Design(
+        rows,
+        outcome.take(rows),
+        unit,
+        contrasts,
+        subjects.method,
+        smallest,
+        subjects=subjects,
+        of_rows=lambda: permuted_design(outcome, rows, None, None, few),
+    )

@@ -1,7 +1,7 @@
 """What the Design step returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -76,12 +76,12 @@ class Design:
     """
 
     rows: np.ndarray
-    spare: np.ndarray
     outcome: Outcome
     unit: np.ndarray | None
     contrasts: tuple[Contrast, ...]
     method: Method
     smallest_pvalue: float
+    spare: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     dependence: str = ""
     subjects: SubjectDesign | None = None
     crowding: str = ""
