@@ -130,6 +130,7 @@ def test_files_tables_and_threads_agree(tmp_path):
         ([0, 0, 0, 1], {}, "group '1' has one subject"),
         ([0, 0, 1, 2], {"levels": [0, 1]}, "group '1' has one subject"),
         ([0, 1, 0, 1], {"pairs": [1, 1, None, 2]}, "pairs has a missing value, the first at position 2"),
+        ([None] * 4, {}, "holds none"),
         ([0, 0, 0, 0], {}, "at least two groups"),
         ([0, 1, 0], {}, "one value for each of the 4 subjects"),
         ([0, 0, 1, 1], {"pairs": [1, 1, 2, 2]}, "pair '1' has two files of group '0'"),

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import wherediff as wd
@@ -86,6 +87,12 @@ def test_rows_that_are_left_out_keep_their_place_and_are_counted(cells):
     assert set(result.points["region"][~kept]) == {-1}
     counts = result.left_out.groupby("kind")["count"].sum()
     assert (counts["rows"], counts["subjects"]) == (np.sum(~kept), 1)
+
+
+def test_a_column_that_cannot_be_read_is_left_out_once(cells):
+    table = pa.table(cells.assign(blob=b"\xff"))
+    result = compared(table, "state", subject="donor", exclude="blob")
+    assert result.left_out.query("column == 'blob'")["reason"].tolist() == ["excluded"]
 
 
 def test_a_misspelt_name_in_one_row_is_no_subject(cells):

@@ -37,6 +37,7 @@ def drawn_table(subjects: Subjects, design: SubjectDesign, left_out: Sequence[Le
     subject = np.repeat(np.arange(len(drawn)), [len(table) for table in drawn])
     rows, row = stacked(drawn), np.concatenate([table.index for table in drawn])
     del drawn
+    rows.attrs = {}  # what could not be read is in `subjects.unread`
     if subjects.type_column:
         rows[subjects.type_column] = categorical(rows[subjects.type_column])
     samples = design.files["sample"]
