@@ -299,4 +299,4 @@ def test_the_examples_broken_amounts_are_one_event_in_every_output(run):
     assert pd.read_csv("out/events.csv")["start"].tolist() == [event["start"]]
     when = f"{event['start'][:16]} to {event['end'][:16]}"
     assert f"Events:\n  {when}: " in done.out
-    assert f'<svg role="img" aria-label="{when}">' in Path("out/report.html").read_text(encoding="utf-8")
+    assert f'role="img" aria-label="{when}"' in Path("out/report.html").read_text(encoding="utf-8")

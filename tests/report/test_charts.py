@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wherediff.report import charts
+from wherediff.report.drawing import Drawing, Panel
 from wherediff.report.scales import Scale
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Condition, Rule
@@ -71,5 +72,10 @@ def test_bars_show_the_levels_that_differ_and_add_up():
 def test_a_dot_lies_at_its_rows_values_and_a_badge_on_its_region():
     preview = preview_of({"a": [0.0, 0, 1], "b": [0.0, 1, 1]}, [False, False, True], [-1, -1, 0])
     chart = charts.map_chart(preview, ["a", "b"])
-    assert chart.layers == [("x", -1, "M250 750h.1"), ("x", -1, "M250 250h.1"), ("y", 0, "M750 250h.1")]
+    chart.draw(Panel(drawing := Drawing("", 1000, 1000), 0, 0, 1000, 1000), lambda sample, group: f"{sample} {group}")
+    assert re.findall(r'<path d="(.*?)" stroke="(.*?)"', drawing.svg()) == [
+        ("M250.0 750.0h.1", "x -1"),
+        ("M250.0 250.0h.1", "x -1"),
+        ("M750.0 250.0h.1", "y 0"),
+    ]
     assert chart.badges == [(0, 0.75, 0.75)]

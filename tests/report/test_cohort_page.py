@@ -35,10 +35,10 @@ def test_each_subject_has_a_dot_in_each_region_and_embedding(result):
 
 
 def test_a_dot_lies_at_its_subjects_share_and_is_joined_to_its_partner(result):
-    scale, places = cohort_charts.share_places(result, result.shares[0])
-    np.testing.assert_allclose(places[:, 1] * scale.high, 100 * result.shares[0])
     figure = ElementTree.fromstring(result.figures()["region-0"])
     dots = {dot[0].text: [float(dot.get("cx")), float(dot.get("cy"))] for dot in figure.iter(f"{SVG}circle")}
+    heights = [(208 - dots[name][1]) / 180 for name in result.shares.index]  # the panel's base and height
+    np.testing.assert_allclose(heights, result.shares[0] / (1.05 * result.shares[0].max()), atol=1e-4)
     links = [re.split("[ ,]", line.get("points")) for line in figure.iter(f"{SVG}polyline")]
     pairs = [dots[one] + dots[other] for one, other in zip(COHORT.names[:6], COHORT.names[6:], strict=True)]
     np.testing.assert_allclose(np.array(links, float), pairs, atol=0.06)

@@ -1,17 +1,16 @@
-"""The geometry of the charts that templates/charts.html draws as inline SVG.
+"""Charts of rows: a column's distribution, a cloud of dots, a region's share of each level. Places run from 0 to 1."""
 
-A page can have a hundred of them. Drawn by the browser they cost no time, fit any screen, and show any script.
-Places run from 0 to 1, and paths are in a square of side 1000.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from wherediff.report import wording
+from wherediff.report.drawing import LETTER, Drawing, Panel
 from wherediff.report.scales import Scale
+from wherediff.report.style import INK, SIDE_COLOURS
+from wherediff.report.text import shortened
 from wherediff.results.comparison import Comparison
 from wherediff.results.preview import Preview
 from wherediff.results.rules import Rule
@@ -20,6 +19,9 @@ from wherediff.space.transform import DAY, EPOCH
 
 _MOST_LEVELS = 6
 _LAYERS = 4
+_HEIGHT = 165
+#: The width of the text on a page, in pixels.
+PAGE_WIDTH = 1000
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,25 @@ class Histograms:
     outlines: dict[str, str]
     missing: dict[str, float]
     band: tuple[float, float] | None  # what the rule allows
-    kind = "histograms"
+
+    def draw(self, panel: Panel, names: dict[str, str], colours: dict[str, str] = SIDE_COLOURS) -> None:
+        panel.heading(self.column)
+        panel.axes([self.scale, None], ["log-like axis" if self.scale.knee else "", ""])
+        if self.band:
+            panel.band(self.band)
+        step, most = panel.height / len(self.outlines), int(panel.width / LETTER)
+        for index, (group, outline) in enumerate(self.outlines.items()):
+            top = panel.top + step * index
+            move = f"translate({panel.left:g} {top + 16:g}) scale({panel.width / 1000:g} {(step - 16) / 1000:g})"
+            panel.drawing.add("path", d=outline, fill=colours[group], transform=move)
+            gaps = f" ({wording.percent(self.missing[group])} missing)" if self.missing[group] else ""
+            name = shortened(names[group], max(8, most - len(gaps)))
+            panel.drawing.text(panel.left + 4, top + 12, name + gaps, "start")
+
+    def figure(self, names: dict[str, str], width: float) -> Drawing:
+        drawing = Drawing(f"Histograms of {self.column}", width, _HEIGHT + 62)
+        self.draw(Panel(drawing, 16, 24, width - 36, _HEIGHT), wording.brief(names, 32))
+        return drawing
 
 
 @dataclass(frozen=True)
@@ -40,28 +60,52 @@ class Bars:
 
     column: str
     shares: dict[str, dict[str, float]]
-    kind = "bars"
+
+    def figure(self, names: dict[str, str], width: float) -> Drawing:
+        most, step = int(min(0.45 * width / LETTER, max(map(len, self.shares)))), 12 * len(names) + 7
+        left, height = 12 + LETTER * most, step * len(self.shares)
+        drawing = Drawing(f"Shares of the levels of {self.column}", width, height + 17 * len(names) + 36)
+        Panel(drawing, 4, 24, width - 34, height).heading(self.column)
+        for index, (level, shares) in enumerate(self.shares.items()):
+            drawing.text(left - 6, 24 + step * (index + 0.5), level, "end", most=most)
+            for line, (group, share) in enumerate(shares.items()):
+                bar = Panel(drawing, left, 24 + step * index + 12 * line, width - left - 48, 10)
+                bar.box((0, share), (0, 1), fill=SIDE_COLOURS[group], tip=f"{level}, in {names[group]}")
+                drawing.text(bar.at(share, 0)[0] + 4, bar.top + 9, wording.percent(share), "start")
+        drawing.keys(4, height + 40, ((name, SIDE_COLOURS[group]) for group, name in wording.brief(names, 32).items()))
+        return drawing
 
 
 @dataclass(frozen=True)
 class Cloud:
-    """Rows as dots. A layer has a sample, a group (-1 for the faint rest) and a path."""
+    """Rows as dots. A layer has a sample, a group (-1 for the faint rest) and some of the rows."""
 
     labels: Sequence[str]
     scales: Sequence[Scale]  # across, and up unless height means nothing
     places: np.ndarray
-    layers: list[tuple[str, int, str]]
+    layers: list[tuple[str, int, np.ndarray]]
     box: Sequence[tuple[float, float]] | None = None
     badges: list[tuple[int, float, float]] = field(default_factory=list)
-    kind = "cloud"
 
+    def draw(self, panel: Panel, colour: Callable[[str, int], str], size: float = 3.4) -> None:
+        """`colour` gives that of a sample in a group."""
+        panel.axes(self.scales, self.labels)
+        if self.box:
+            panel.band(*self.box)
+        for sample, group, rows in self.layers:
+            panel.dots(self.places[rows], colour(sample, group), size, 0.2 if group < 0 else 0.7, class_=f"r{group}")
+        for number, *place in self.badges:
+            x, y = panel.at(*place)
+            with panel.drawing.link(f"#region-{number}", f"r{number}"):
+                panel.drawing.add("rect", x=x - 11, y=y - 11, width=22, height=22, rx=11, fill="#fff", stroke=INK)
+                panel.drawing.text(x, y + 4, str(number), bold=True)
 
-@dataclass(frozen=True)
-class Levels:
-    """A region's share of each level, as columns from left to right. Only some of many levels are labelled."""
-
-    shares: dict[str, float]
-    labelled: list[bool]
+    def figure(self, names: dict[str, str], width: float) -> Drawing:
+        drawing = Drawing(f"Rows by {' and '.join(self.labels)}", width, _HEIGHT + 62)
+        panel = Panel(drawing, 58, 24, width - 72, _HEIGHT)
+        panel.heading("The region, in solid dots" if "region" in names else "A changed link")
+        self.draw(panel, lambda sample, _: SIDE_COLOURS[sample])
+        return drawing
 
 
 type Chart = Histograms | Bars | Cloud
@@ -85,11 +129,32 @@ def column_chart(preview: Preview, column: str, region: int | None = None, rule:
     return Histograms(column, scale, outlines, missing, _band(scale, column, rule))
 
 
-def level_chart(result: Comparison, region: int) -> Levels:
-    names, shares = wording.level_names(result), result.shares[region]
-    step = -(-len(shares) // _MOST_LEVELS) if len(shares) > 2 * _MOST_LEVELS else 1
-    labelled = [place % step == step // 2 for place in range(len(shares))]
-    return Levels({names[level]: share for level, share in shares.items()}, labelled)
+def side_by_side(charts: Sequence[Chart], names: dict[str, str]) -> list[Drawing]:
+    """Return charts as wide as makes full lines of them on a page."""
+    return [chart.figure(names, 238 if len(charts) == 4 else 322) for chart in charts]
+
+
+def level_shares(result: Comparison, region: int) -> dict[str, float]:
+    names = wording.level_names(result)
+    return {names[level]: share for level, share in result.shares[region].items()}
+
+
+def levels_figure(result: Comparison, region: int, side: str) -> Drawing:
+    """Return a region's share of each level, as columns. Only some of many levels are labelled."""
+    shares, drawing = level_shares(result, region), Drawing("The region's share of each level", PAGE_WIDTH, 160)
+    panel, count, top = Panel(drawing, 4, 24, PAGE_WIDTH - 8, 114), len(shares), max(shares.values()) or 1
+    panel.heading(f"Share of rows in the region (highest: {wording.percent(top)})")
+    panel.axes([None, None], ["", ""])
+    step = -(-count // _MOST_LEVELS) if count > 2 * _MOST_LEVELS else 1
+    for index, (level, share) in enumerate(shares.items()):
+        across, height, text = (index + np.array([0.1, 0.9])) / count, 0.85 * share / top, wording.percent(share)
+        panel.box(across, (0, height), fill=SIDE_COLOURS[side], tip=f"{level}: {text}")
+        x, y = panel.at(across.mean(), height)
+        if step == 1:
+            drawing.text(x, y - 4, text)
+        if index % step == step // 2:
+            drawing.text(x, 153, level.removeprefix("week of "), most=int(step * panel.width / count / LETTER))
+    return drawing
 
 
 def pair_chart(preview: Preview, columns: Sequence[str], region: int | None = None, rule: Rule | None = None) -> Cloud:
@@ -105,16 +170,19 @@ def pair_chart(preview: Preview, columns: Sequence[str], region: int | None = No
     )
 
 
-def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
-    """Return all the data on two axes, with every region standing out under its number."""
-    if len(columns) <= 2 and set(columns) <= set(preview.values.select_dtypes("number").dropna(axis=1)):
+def map_chart(preview: Preview, columns: Sequence[str], own: Sequence[str] | None = None) -> Cloud:
+    """Return all the data on two axes, with every region standing out under its number.
+
+    `own` names the axes of a map that the user gave, whose far points are no outliers.
+    """
+    if not own and len(columns) <= 2 and set(columns) <= set(preview.values.select_dtypes("number").dropna(axis=1)):
         labels, values = list(columns), preview.values[list(columns)].to_numpy(float)
     else:
         values = preview.coordinates.astype(float)
-        labels = [f"summary axis {number + 1}" for number in range(values.shape[1])]
+        labels = list(own or ()) or [f"summary axis {number + 1}" for number in range(values.shape[1])]
     regions = np.unique(preview.region[preview.region >= 0])
     groups = [*_groups(preview, None).values(), *(preview.weight * (preview.region == each) for each in regions)]
-    scales = [Scale.of(each, groups) for each in values.T]
+    scales = [Scale.around(each) if own and np.isfinite(each).all() else Scale.of(each, groups) for each in values.T]
     places = np.transpose([scale.place(each) for scale, each in zip(scales, values.T, strict=True)])
     if len(scales) == 1:  # each sample gets a strip, through which its rows are spread at random
         spread = stream(0, "strips").uniform(0.04, 0.46, len(places))
@@ -122,25 +190,22 @@ def map_chart(preview: Preview, columns: Sequence[str]) -> Cloud:
     badges: list[tuple[int, float, float]] = []
     for region in regions:
         # A badge goes where its region is densest, since the middle of a region in two parts is empty.
-        own = places[preview.region == region][:200]
-        density = np.exp(-np.square(own[:, None] - own).sum(axis=2) / 0.01).mean(axis=1)
+        dots = places[(preview.region == region) & np.isfinite(places).all(axis=1)][:200]
+        if not len(dots):
+            continue
+        density = np.exp(-np.square(dots[:, None] - dots).sum(axis=2) / 0.01).mean(axis=1)
         for _, *taken in badges:
-            density -= np.hypot(*(own - taken).T) < 0.05
-        across, up = own[density.argmax()]
+            density -= np.hypot(*(dots - taken).T) < 0.05
+        across, up = dots[density.argmax()]
         badges.append((int(region), across, up))
     marked = preview.region if len(regions) else np.zeros(len(places), int)
     return Cloud(labels, scales, places, list(_layers(preview, places, marked, 3000, 3000)), badges=badges)
 
 
-def embedding_places(embedding: np.ndarray) -> np.ndarray:
-    """Centre (n, 2) points in the unit square, with one unit on both axes."""
-    middle = (embedding.max(axis=0) + embedding.min(axis=0)) / 2
-    return 0.5 + 0.9 * (embedding - middle) / (np.ptp(embedding, axis=0).max() or 1)
-
-
-def jitter(numbers: np.ndarray) -> np.ndarray:
-    """Spread whole numbers evenly from 0 to 1, with neighbours far apart: steps of the golden ratio do both."""
-    return numbers * ((5**0.5 - 1) / 2) % 1
+def map_figure(chart: Cloud) -> Drawing:
+    drawing = Drawing("Map of the rows", PAGE_WIDTH, 520)
+    chart.draw(Panel(drawing, 58, 14, PAGE_WIDTH - 74, 470), lambda sample, _: SIDE_COLOURS[sample], 5)
+    return drawing
 
 
 def _groups(preview: Preview, region: int | None) -> dict[str, np.ndarray]:
@@ -160,6 +225,7 @@ def _bars(values: pd.Series, groups: dict[str, np.ndarray]) -> Bars:
 
 
 def _outline(shares: np.ndarray, top: float) -> str:
+    """Return a histogram as a path in a square of side 1000."""
     # A bin with any row in it stays visible, or a rare population would seem absent from both samples.
     heights = np.where(shares > 0, np.maximum(1000 * shares / (top or 1), 25), 0)
     edges = np.linspace(0, 1000, len(shares) + 1)[1:]
@@ -181,7 +247,7 @@ def _band(scale: Scale, column: str, rule: Rule | None) -> tuple[float, float] |
 
 def _layers(
     preview: Preview, places: np.ndarray, marked: np.ndarray, most_faint: int, most_marked: int
-) -> Iterator[tuple[str, int, str]]:
+) -> Iterator[tuple[str, int, np.ndarray]]:
     """Thin each marked group and the rest so that dots follow the samples' shares, and interleave the samples."""
     share = preview.weight / np.bincount(preview.in_y, preview.weight)[preview.in_y.astype(int)]
     most = np.where(marked < 0, most_faint, most_marked / (marked.max() + 1 or 1))
@@ -191,5 +257,4 @@ def _layers(
         for layer in range(2 * _LAYERS):
             rows = np.flatnonzero(shown & (marked == group) & (preview.in_y == layer % 2))[layer // 2 :: _LAYERS]
             if len(rows):
-                dots = (f"M{1000 * across:.0f} {1000 * (1 - up):.0f}h.1" for across, up in places[rows])
-                yield "xy"[layer % 2], int(group), "".join(dots)
+                yield "xy"[layer % 2], int(group), rows

@@ -1,22 +1,27 @@
-"""Figures as SVG that stands alone, with its text as text, so that a page can hold it and an editor can open it."""
+"""How a page's charts are drawn: as SVG that stands alone, with its text as text, so that an editor can open it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from markupsafe import Markup, escape
 from matplotlib.colors import to_hex, to_rgb
 
-from wherediff.report.scales import Scale
-from wherediff.report.style import INK, X_COLOUR, Y_COLOUR
+from wherediff.report.style import GRID, INK, SOFT, X_COLOUR, Y_COLOUR
 from wherediff.report.text import printable, shortened
 
-SOFT, FAINT, GRID = "#566270", "#c9cfd6", "#edf0f3"
 #: About the width of a letter of the usual size.
 LETTER = 6.4
 #: The colours at -1 and at 1. SIDES shows whether x or y has more, and LEVELS whether a marker is low or high.
 SIDES, LEVELS = (X_COLOUR, Y_COLOUR), ("#1b7837", "#762a83")
+
+
+class Axis(Protocol):
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """A place from 0 to 1 and a label for each."""
 
 
 def diverging(value: float, ends: tuple[str, str] = SIDES) -> str:
@@ -32,11 +37,18 @@ class Drawing:
 
     def add(self, tag: str, content: str = "", *, tip: str = "", **attributes: Any) -> None:
         spelt = "".join(
-            f' {name.replace("_", "-")}="{f"{value:.5g}" if isinstance(value, float) else value}"'
+            f' {name.strip("_").replace("_", "-")}="{f"{value:.5g}" if isinstance(value, float) else value}"'
             for name, value in attributes.items()
         )
         inner = _safe(content) + (f"<title>{_safe(tip)}</title>" if tip else "")
         self._shapes.append(f"<{tag}{spelt}>{inner}</{tag}>" if inner else f"<{tag}{spelt}/>")
+
+    @contextmanager
+    def link(self, address: str, name: str) -> Iterator[None]:
+        """Make the shapes that are added meanwhile a link, with this name for the page's styles."""
+        self._shapes.append(f'<a href="{address}" class="{name}">')
+        yield
+        self._shapes.append("</a>")
 
     def text(
         self,
@@ -48,17 +60,18 @@ class Drawing:
         turn: int = 0,
         bold: bool = False,
         most: int = 80,
+        colour: str = SOFT,
     ) -> None:
-        style = f"font-size:11.5px;text-anchor:{anchor};fill:{INK if bold else SOFT}" + ";font-weight:600" * bold
+        style = f"font-size:11.5px;text-anchor:{anchor};fill:{INK if bold else colour}" + ";font-weight:600" * bold
         turned: dict[str, Any] = {"transform": f"rotate({turn} {x:.5g} {y:.5g})"} if turn else {}
         self.add("text", shortened(str(text), max(most, 3)), x=x, y=y, style=style, **turned)
 
     def line(self, start: Sequence[float], end: Sequence[float], colour: str, width: float = 1) -> None:
         self.add("line", x1=start[0], y1=start[1], x2=end[0], y2=end[1], stroke=colour, stroke_width=width)
 
-    def keys(self, x: float, y: float, colours: dict[str, str]) -> None:
+    def keys(self, x: float, y: float, colours: Iterable[tuple[str, str]]) -> None:
         """List names beside their colours, downwards."""
-        for line, (name, colour) in enumerate(colours.items()):
+        for line, (name, colour) in enumerate(colours):
             self.add("rect", x=x, y=y + 17 * line - 9, width=10, height=10, rx=5, fill=colour)
             self.text(x + 15, y + 17 * line, name, "start", most=int((self.width - x - 18) / LETTER))
 
@@ -79,6 +92,8 @@ class Drawing:
             + "</svg>\n"
         )
 
+    __html__ = svg  # so that a template can print a drawing
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -96,7 +111,7 @@ class Panel:
     def heading(self, text: str) -> None:
         self.drawing.text(self.left, self.top - 9, text, "start", bold=True, most=int((self.width + 30) / LETTER))
 
-    def axes(self, scales: Sequence[Scale | None], labels: Sequence[str]) -> None:
+    def axes(self, scales: Sequence[Axis | None], labels: Sequence[str]) -> None:
         """Draw the axes across and up. One without a scale has no ticks."""
         drawing, (across, up) = self.drawing, [*scales, None][:2]
         for place, label in across.ticks if across else ():
@@ -112,11 +127,13 @@ class Panel:
         drawing.text(x, self.top + self.height + (30 if across else 16), labels[0], most=int(self.width / 5.6))
         drawing.text(self.left - min(10 + LETTER * widest, 46), y, labels[1], turn=-90, most=int(self.height / 5))
 
-    def dots(self, places: np.ndarray, colour: str, size: float = 3, opacity: float = 0.7) -> None:
+    def dots(self, places: np.ndarray, colour: str, size: float = 3, opacity: float = 0.7, **more: Any) -> None:
         """Draw many small dots as one path, which keeps the file small."""
         places = places[np.isfinite(places).all(axis=1)]
         if path := "".join(f"M{x:.1f} {y:.1f}h.1" for x, y in zip(*self.at(*places.T), strict=True)):
-            self.drawing.add("path", d=path, stroke=colour, stroke_width=size, stroke_linecap="round", opacity=opacity)
+            self.drawing.add(
+                "path", d=path, stroke=colour, stroke_width=size, stroke_linecap="round", opacity=opacity, **more
+            )
 
     def shaded_dots(self, places: np.ndarray, values: np.ndarray, size: float = 3) -> None:
         """Colour dots by values from -1 to 1, the strongest on top."""
@@ -124,10 +141,14 @@ class Panel:
         for each in sorted(np.unique(step), key=abs):
             self.dots(places[step == each], diverging(each / 5) if each else "#dcdfe3", size, 0.85)
 
-    def band(self, across: Iterable[float], up: Iterable[float] = (0, 1)) -> None:
+    def box(self, across: Iterable[float], up: Iterable[float], **style: Any) -> None:
         (left, right), (bottom, top) = self.at(np.array(across, float), np.array(up, float))
         shape = {"x": left, "y": top, "width": max(right - left, 0), "height": max(bottom - top, 0)}
-        self.drawing.add("rect", **shape, fill="#f0e442", fill_opacity=0.2, stroke=INK, stroke_dasharray="4 3")
+        self.drawing.add("rect", **shape, **style)
+
+    def band(self, across: Iterable[float], up: Iterable[float] = (0, 1)) -> None:
+        """Mark what a rule allows, or when an event took place."""
+        self.box(across, up, fill="#f0e442", fill_opacity=0.2, stroke=INK, stroke_width=0.8, stroke_dasharray="4 3")
 
 
 def _safe(text: str) -> str:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wherediff.report.charts import PAGE_WIDTH
+from wherediff.report.drawing import Drawing, Panel
 from wherediff.report.regions import NO_RULE
+from wherediff.report.style import SLATE
 from wherediff.report.wording import joined
 from wherediff.results.comparison import Comparison
 from wherediff.table.outcome import WINDOWS
@@ -22,6 +25,16 @@ class Lane:
     regions: list[str]
     span: tuple[float, float]
     bars: list[tuple[float, float, float]]
+    ticks: list[tuple[float, str]]
+
+    def figure(self) -> Drawing:
+        drawing = Drawing(self.when, PAGE_WIDTH, 64)
+        panel = Panel(drawing, 52, 2, PAGE_WIDTH - 64, 42)
+        panel.axes([self, None], ["", ""])
+        for left, right, height in self.bars:
+            panel.box((left, right), (0, 0.85 * height), fill=SLATE, stroke="#fff", stroke_width=0.5)
+        panel.band((self.span[0], max(self.span[1], self.span[0] + 0.003)))  # the briefest event still shows
+        return drawing
 
 
 def lines(result: Comparison) -> list[str]:
@@ -43,7 +56,7 @@ def lanes(result: Comparison) -> list[Lane]:
         bars = [bar for bar in zip(starts, ends, shares / (shares.max() or 1), strict=True) if bar[2]]
         left, right = _places(windows, pd.DatetimeIndex([event.start, event.end]))
         regions = sorted(set(event.regions.split()), key=int)
-        drawn.append(Lane(_when(event.start, event.end), _what(event), regions, (left, right), bars))
+        drawn.append(Lane(_when(event.start, event.end), _what(event), regions, (left, right), bars, ticks(result)))
     return drawn
 
 

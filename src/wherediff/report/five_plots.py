@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from wherediff.report import plots
 from wherediff.report.charts import Cloud
 from wherediff.report.pictures import address
-from wherediff.report.style import GREY, INK, colour, marker, new_figure
-from wherediff.report.text import printable, shortened
+from wherediff.report.style import INK, colour, marker, new_figure
+from wherediff.report.text import printable
 from wherediff.results.comparison import Comparison
 
 #: The browser draws the text, so names in any script show; and the same result gives the same bytes.
@@ -49,16 +49,13 @@ def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
         axes.legend_ = None  # the page has the key, with room for long names
 
     def discrepancy(axes: Axes, positions: np.ndarray) -> None:
-        # Grey dots lie underneath, or a discrepancy of 0 would be blank.
-        axes.scatter(positions[:, 0], positions[:, 1], s=4, color=GREY, alpha=0.3, linewidths=0, rasterized=True)
+        plots.plot_backdrop(axes, positions, 4)  # or a discrepancy of 0 would be blank
         plots.plot_discrepancy(axes, positions, delta[result.preview_rows])
 
     def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
         def labelled(axes: Axes) -> None:
             draw(axes, chart.places, *arguments)
-            for axis, name in zip((axes.xaxis, axes.yaxis), chart.labels, strict=True):
-                axis.set_label_text(shortened(printable(name), 36), parse_math=False)
-                axis.set_ticks([])
+            plots.label_axes(axes, chart.labels, [scale.ticks for scale in chart.scales])
 
         return labelled
 

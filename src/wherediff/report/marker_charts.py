@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from wherediff.report import cohort_wording, wording
-from wherediff.report.drawing import FAINT, LETTER, LEVELS, SIDES, SOFT, Drawing, Panel, diverging
+from wherediff.report.drawing import LETTER, LEVELS, SIDES, Drawing, Panel, diverging
 from wherediff.report.regions import Region
 from wherediff.report.scales import Scale
-from wherediff.report.style import INK, X_COLOUR, Y_COLOUR
+from wherediff.report.style import FAINT, INK, SOFT, X_COLOUR, Y_COLOUR
 from wherediff.results.cohort import CohortComparison
 
 _MOST_LINES = 24
@@ -25,8 +25,7 @@ def shifts_figure(result: CohortComparison) -> Drawing:
     unit = (table["shift_sd"] / table["shift"].where(table["shift"] != 0)).fillna(0)
     middle = table["shift_sd"].to_numpy()
     low, high = ((table[end] * unit).fillna(table["shift_sd"]).to_numpy() for end in ("shift_low", "shift_high"))
-    margin = 0.04 * (max(high.max(), 0) - min(low.min(), 0)) or 1
-    scale = Scale(min(low.min(), 0) - margin, max(high.max(), 0) + margin, bins=1)
+    scale = Scale.around(np.concatenate([[0], low, high]))
     left = 16 + LETTER * min(_LONGEST, max(map(len, names)))
     drawing = Drawing("Each marker's shift", left + 560, 18 * len(table) + 62)
     panel = Panel(drawing, left, 20, 480, 18 * len(table))

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wherediff.plumbing.checks import InputError
-from wherediff.report import charts, usual, wording
+from wherediff.report import charts, plots, usual, wording
 from wherediff.report.regions import NO_RULE, Region, regions_of, usual_of
-from wherediff.report.style import DPI, GREY, INK, SOFT, X_COLOUR, Y_COLOUR
+from wherediff.report.style import INK, SOFT, X_COLOUR, Y_COLOUR, new_figure
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
 from wherediff.results.comparison import Comparison
@@ -20,7 +20,6 @@ from wherediff.results.located import Located
 from wherediff.results.tensors import TensorComparison
 
 _MOST_REGIONS = 4
-_COLOURS = {"x": X_COLOUR, "y": Y_COLOUR}
 
 
 class Overview(Figure):
@@ -80,19 +79,16 @@ def _tensors(result: TensorComparison) -> Figure:
 
 def _figure(rows: int, columns: int, title: str) -> tuple[Figure, np.ndarray]:
     lines = textwrap.wrap(_plain(title, 600), max(64, 48 * columns))
-    height = 0.2 * max(3, len(lines)) + 3.6 * rows
-    figure = Overview(figsize=(max(6, 4.6 * columns), height), dpi=DPI, layout="constrained")
+    panel = max(6 / columns, 4.6), 3.6 + 0.2 * max(3, len(lines)) / rows
+    figure, grid = new_figure(rows, columns, panel=panel, kind=Overview, squeeze=False)
     figure.suptitle("\n".join(lines), fontsize="medium")
-    grid = figure.subplots(rows, columns, squeeze=False)
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
     return figure, grid
 
 
 def _dots(axes: Axes, result: Located, region: Region | None) -> None:
     preview, names = result.preview, wording.names_of(result)
     chart = charts.map_chart(preview, list(wording.column_kinds(result)))
-    inside = np.ones(len(preview.region), bool)
+    inside, title = np.ones(len(preview.region), bool), ""
     if region is not None:
         preview, names, inside = preview.between(region.names["y"]), region.names, preview.region == region.number
         numbers = list(preview.values.select_dtypes("number"))
@@ -100,31 +96,18 @@ def _dots(axes: Axes, result: Located, region: Region | None) -> None:
         if named and len(columns := list(dict.fromkeys(named + numbers))[:2]) == 2:
             chart = charts.pair_chart(preview, columns, region.number)
         title = f"Region {region.number}: {_plain(region.rule or NO_RULE, 110)}"
-        axes.set_title(textwrap.fill(title, 52), fontsize="small")
-    across, up = chart.places.T
-    axes.scatter(across[~inside], up[~inside], s=5, color=GREY, alpha=0.5, linewidths=0, rasterized=True)
-    colours = np.where(preview.in_y[inside], Y_COLOUR, X_COLOUR)
-    axes.scatter(across[inside], up[inside], s=8, c=colours, alpha=0.7, linewidths=0, rasterized=True)
-    keys = [axes.scatter([], [], color=_COLOURS[side]) for side in "xy"]
-    axes.legend(
-        keys,
-        [_plain(names[side], 30) for side in "xy"],
-        frameon=False,
-        fontsize="small",
-        ncols=2,
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.17),
-    )
-    for axis, label, scale in zip((axes.xaxis, axes.yaxis), chart.labels, [*chart.scales, None], strict=False):
-        axis.set_label_text(_plain(label))
-        places, labels = zip(*scale.ticks, strict=True) if scale and scale.ticks else ((), ())
-        axis.set_ticks(places, labels)
+    plots.plot_backdrop(axes, chart.places[~inside])
+    keys = [shortened(printable(names[side]), 30) for side in "xy"]
+    below = {"ncols": 2, "loc": "upper center", "bbox_to_anchor": (0.5, -0.17)}
+    plots.plot_samples(axes, chart.places[inside], preview.in_y[inside], keys, **below)
+    plots.label_axes(axes, chart.labels, [scale.ticks for scale in chart.scales])
+    axes.set_title(textwrap.fill(title, 52), fontsize="small")
 
 
 def _shares(axes: Axes, result: Located, region: Region) -> None:
-    shares, colours = {region.names[side]: region.shares[side] for side in "xy"}, list(_COLOURS.values())
+    shares, colours = {region.names[side]: region.shares[side] for side in "xy"}, [X_COLOUR, Y_COLOUR]
     if isinstance(result, Comparison) and "sides" in result.settings:
-        shares, colours = charts.level_chart(result, region.number).shares, [INK]
+        shares, colours = charts.level_shares(result, region.number), [INK]
     axes.bar(range(len(shares)), 100 * np.array(list(shares.values())), color=colours)
     shown = range(0, len(shares), -(-len(shares) // 4) if len(shares) > 6 else 1)
     axes.set_xticks(shown, [textwrap.fill(_plain(list(shares)[place], 30), 14) for place in shown], fontsize="small")
@@ -137,7 +120,7 @@ def _usual(axes: Axes, result: Located, places: list[Region]) -> None:
     """Draw each place's two shares as hollow bars, where a finding's are solid."""
     for number, place in enumerate(places):
         shares = [100 * place.shares[side] for side in "xy"]
-        bars = axes.barh([number, number + 0.25], shares, 0.2, fill=False, edgecolor=list(_COLOURS.values()), ls="--")
+        bars = axes.barh([number, number + 0.25], shares, 0.2, fill=False, edgecolor=[X_COLOUR, Y_COLOUR], ls="--")
         axes.bar_label(bars, [_plain(place.names[side], 24) for side in "xy"], padding=3, size="x-small", color=SOFT)
         rule = _plain(place.rule or NO_RULE, 60)
         axes.annotate(rule, (0, number - 0.17), (3, 0), textcoords="offset points", size="x-small", color=SOFT)

@@ -29,6 +29,7 @@ from wherediff.report import (
     wording,
 )
 from wherediff.report.cohort_figures import figures_of
+from wherediff.report.drawing import Drawing
 from wherediff.report.regions import MOST_CHARTED_REGIONS, NO_RULE, Region, regions_of, shifts, usual_of
 from wherediff.report.text import printable, shortened
 from wherediff.results.base import Result
@@ -75,10 +76,13 @@ def _comparison(result: Comparison) -> str:
         kinds=kinds,
         regions=regions,
         region_charts=[_region_charts(result, region) for region in charted],
-        level_charts=[charts.level_chart(result, region.number) for region in charted if "sides" in settings],
-        column_charts=_column_charts(result),
+        level_charts=[
+            charts.levels_figure(result, each.number, each.enriched) for each in charted if "sides" in settings
+        ],
+        column_charts=charts.side_by_side(_column_charts(result), names),
         events=events,
         map=overview,
+        map_figure=charts.map_figure(overview),
         plots=five_plots(result, wording.brief(names)["x"], overview),
     )
 
@@ -128,12 +132,11 @@ def _tensors(result: TensorComparison) -> str:
         compared=tensor_wording.compared(result),
         left_out=tensor_wording.left_out(result),
         words=tensor_wording,
-        levels=tensor_wording.names(result),
         colours=tensor_charts.level_colours(result),
         regions=tensor_wording.regions(result),
         views=[tensor_charts.slices(result, peak) for peak in peaks],
-        measures=[tensor_charts.measure_charts(result, region) for region in range(len(peaks))],
-        embeddings={kernel: tensor_charts.embedding_chart(result, kernel) for kernel in result.tests},
+        measures=[tensor_charts.measure_figures(result, region) for region in range(len(peaks))],
+        embeddings={kernel: tensor_charts.embedding_figure(result, kernel) for kernel in result.tests},
         tested=tensor_charts.slices(result, tensor_charts.middle_reference(result)),
     )
 
@@ -153,13 +156,14 @@ def _fill(template: str, result: Result, settings: dict[str, Any], **context: An
     )
 
 
-def _region_charts(result: Comparison, region: Region) -> list[charts.Chart]:
+def _region_charts(result: Comparison, region: Region) -> list[Drawing]:
     """Chart two or three columns, the rule's first, and then two of them against each other."""
     preview, number, rule = result.preview.between(region.names["y"]), region.number, result.rules[region.number]
     columns = list(dict.fromkeys([*rule.columns, *preview.values]))[: np.clip(len(rule.columns), 2, _CHARTS_A_REGION)]
     drawn = [charts.column_chart(preview, column, number, rule) for column in columns]
     pair = _numeric(preview, columns)[:2]
-    return drawn + ([charts.pair_chart(preview, pair, number, rule)] if len(pair) == 2 else [])
+    drawn += [charts.pair_chart(preview, pair, number, rule)] if len(pair) == 2 else []
+    return charts.side_by_side(drawn, region.names | {"region": f"region {number}"})
 
 
 def _column_charts(result: Comparison) -> list[charts.Chart]:

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 
 from wherediff.discrepancy.divergence import row_weights
 from wherediff.report.style import GREY, INK, X_COLOUR, Y_COLOUR, colour, marker
+from wherediff.report.text import printable, shortened
 
 MOST_POINTS = 5000
 _MOST_NAMED = 12
@@ -24,12 +25,19 @@ _HEAT = LinearSegmentedColormap.from_list(
 _Y_TO_X = LinearSegmentedColormap.from_list("y to x", [Y_COLOUR, "#E8E8E8", X_COLOUR])
 
 
-def plot_samples(axes: Axes, positions: np.ndarray, in_y: np.ndarray, names: Sequence[str] = ("x", "y")) -> None:
-    """Draw the raw data, x in blue and y in red, mixed so that neither hides the other."""
+def plot_samples(
+    axes: Axes, positions: np.ndarray, in_y: np.ndarray, names: Sequence[str] = ("x", "y"), **legend: Any
+) -> None:
+    """Draw the raw data, x in blue and y in red, mixed so that neither hides the other. `legend` may place the key."""
     shown = _thinned(in_y)
     _scatter(axes, positions[shown], c=np.where(in_y[shown], Y_COLOUR, X_COLOUR), alpha=0.55)
-    _legend(axes, [(names[0], X_COLOUR, "o"), (names[1], Y_COLOUR, "o")])
+    _legend(axes, [(names[0], X_COLOUR, "o"), (names[1], Y_COLOUR, "o")], **legend)
     axes.set_title("Raw data")
+
+
+def plot_backdrop(axes: Axes, positions: np.ndarray, size: float = 8) -> None:
+    """Draw points in grey, for others to stand out against."""
+    _scatter(axes, positions, size, color=GREY, alpha=0.5)
 
 
 def plot_discrepancy(axes: Axes, positions: np.ndarray, delta: np.ndarray) -> None:
@@ -52,7 +60,7 @@ def plot_witness(axes: Axes, positions: np.ndarray, witness: np.ndarray, names: 
 def plot_clusters(axes: Axes, positions: np.ndarray, labels: np.ndarray, names: Sequence[str] | None = None) -> None:
     """Give each cluster a colour and a shape, and the points labelled -1 grey. `names[i]` is cluster i's name."""
     shown, keys = _thinned(labels), []
-    _scatter(axes, positions[shown[labels[shown] < 0]], color=GREY, alpha=0.5)
+    plot_backdrop(axes, positions[shown[labels[shown] < 0]])
     for label in np.unique(labels[labels >= 0]):
         members = shown[labels[shown] == label]
         _scatter(axes, positions[members], color=colour(label), marker=marker(label), s=11)
@@ -118,6 +126,13 @@ def plot_decomposition(
     axes.set_title("Divergence by cluster")
 
 
+def label_axes(axes: Axes, labels: Sequence[str], ticks: Sequence[Sequence[tuple[float, str]]]) -> None:
+    """Give the axes the users' names, and ticks as places with labels. An axis may have none."""
+    for axis, label, own in zip((axes.xaxis, axes.yaxis), labels, [*ticks, ()], strict=False):
+        axis.set_label_text(shortened(printable(label), 36), parse_math=False)
+        axis.set_ticks([place for place, _ in own], [text for _, text in own])
+
+
 def _name_regions(axes: Axes, depth: float, delta_max: float, rho: float) -> None:
     birth, death = np.meshgrid(*[np.linspace(-depth, 0, 80)] * 2)
     region = np.where(birth > -delta_max, 1, 2 + 2 * (death - birth >= rho) + (death > -delta_max))
@@ -141,11 +156,10 @@ def _scatter(axes: Axes, positions: np.ndarray, s: float = 8, **style: Any) -> A
     return axes.scatter(*positions.T, **style)
 
 
-def _legend(axes: Axes, keys: Sequence[tuple[str, str, str]]) -> None:
+def _legend(axes: Axes, keys: Sequence[tuple[str, str, str]], **place: Any) -> None:
     handles = [Line2D([], [], linestyle="", color=shade, marker=shape) for _, shade, shape in keys]
-    legend = axes.legend(
-        handles, [""] * len(keys), loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handletextpad=0.1
-    )
+    place = place or {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    legend = axes.legend(handles, [""] * len(keys), frameon=False, handletextpad=0.1, **place)
     for text, (name, *_) in zip(legend.get_texts(), keys, strict=True):  # a name is shown as it is written
         text.set(text=name, parse_math=False, fontsize="small")
 

@@ -53,6 +53,13 @@ class Scale:
         bins = int((high - low + step / 2) / width) + 1
         return cls(low - step / 2, low - step / 2 + bins * width, bins, whole=whole)
 
+    @classmethod
+    def around(cls, values: np.ndarray) -> Scale:
+        """Cover all the values, with a margin."""
+        low, high = values.min(), values.max()
+        margin = 0.05 * max(high - low, 0.01 * abs(high)) or 1
+        return cls(low - margin, high + margin, bins=1)
+
     def place(self, values: ArrayLike) -> np.ndarray:
         low, high, placed = (self._bent(each) for each in (self.low, self.high, values))
         return np.clip((placed - low) / (high - low), 0, 1)

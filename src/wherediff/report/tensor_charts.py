@@ -1,25 +1,21 @@
-"""The geometry of a tensor report: slices through the volume, and a dot a file."""
+"""A tensor report's charts: slices through the volume, and a dot a file."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from matplotlib import colormaps, colors
 
-from wherediff.report import charts, pictures, style
+from wherediff.report import pictures, style, tensor_wording
+from wherediff.report.drawing import Drawing, Panel
 from wherediff.report.scales import Scale
+from wherediff.report.subject_charts import Dots
 from wherediff.results.tensors import TensorComparison
 
 #: Each view's axis across, its axis upwards, and the axis that it cuts, in a right-anterior-superior frame.
 _VIEWS = {"Axial": (0, 1, 2), "Coronal": (0, 2, 1), "Sagittal": (1, 2, 0)}
 _ENDS = ("LR", "PA", "IS")
 
-
-class Dot(NamedTuple):
-    name: str
-    colour: str
-    across: float
-    up: float
+_SIDE = 322
+_ORANGE, _BLUE = "#ffb81f", "#56b4e9"
 
 
 @dataclass(frozen=True)
@@ -33,12 +29,28 @@ class Slice:
     radius: float
     marks: list[tuple[int, float, float]]
 
+    def figure(self, region: int | None = None) -> Drawing:
+        """With a region, its references and those of the others are ringed. Without, every reference is a dot."""
+        drawing, zoom = Drawing(self.title, _SIDE, _SIDE + 24), _SIDE / max(self.size)
+        panel, (width, height) = Panel(drawing, 0, 24, _SIDE, _SIDE), zoom * np.array(self.size)
+        panel.heading(self.title)
+        panel.box((0, 1), (0, 1), fill="#000")
+        x, y = (_SIDE - width) / 2, 24 + (_SIDE - height) / 2
+        drawing.add("image", href=self.picture, x=x, y=y, width=width, height=height, preserveAspectRatio="none")
+        for number, left, top in self.marks:
+            place, radius = {"cx": x + zoom * left, "cy": y + zoom * top}, zoom * self.radius
+            if region is None:
+                drawing.add("circle", **place, r=radius / 3, fill=_BLUE)
+            elif number >= 0:
+                ring, filling = (_ORANGE, 0.3) if number == region else (_BLUE, 0)
+                drawing.add("circle", **place, r=radius, fill=ring, fill_opacity=filling, stroke=ring, stroke_width=1.5)
+        for end, (across, up) in zip(self.ends, [(0.03, 0.49), (0.97, 0.49), (0.5, 0.02), (0.5, 0.95)], strict=True):
+            drawing.text(*panel.at(across, up), end, colour="#fff")
+        return drawing
+
 
 def level_colours(result: TensorComparison) -> list[str]:
-    count = len(result.levels)
-    if count > 2 and result.settings["trend"]:
-        return [colors.to_hex(shade) for shade in colormaps["viridis"](np.linspace(0, 0.85, count))]
-    return [style.X_COLOUR, style.Y_COLOUR, *map(style.colour, range(1, count - 1))]  # colour 0 is too like y's
+    return style.group_colours(len(result.levels), ordered=bool(result.settings["trend"]))
 
 
 def slices(result: TensorComparison, voxel: np.ndarray) -> list[Slice]:
@@ -73,22 +85,25 @@ def middle_reference(result: TensorComparison) -> np.ndarray:
     return result.references[np.square(result.references - result.references.mean(axis=0)).sum(axis=1).argmin()]
 
 
-def measure_charts(result: TensorComparison, region: int) -> dict[str, tuple[Scale, list[Dot]]]:
+def measure_figures(result: TensorComparison, region: int) -> list[Drawing]:
     """Place each file by its mean of each measure in a region, in a strip for each level."""
-    level, drawn = result.subjects["level"].to_numpy(), {}
-    up = 1 - (level + 0.5 + 0.35 * charts.jitter(np.arange(len(level)))) / len(result.levels)
-    own = result.measures[result.measures["region"] == region]
-    for measure, values in own[["fa", "md"] if len(own) else []].items():
-        margin = 0.06 * max(values.max() - values.min(), 0.01 * values.max()) or 1
-        scale = Scale(values.min() - margin, values.max() + margin, bins=1)
-        drawn[measure] = scale, _dots(result, scale.place(values.to_numpy()), up)
+    own, dots, drawn = result.measures[result.measures["region"] == region], _dots(result), []
+    width, foot = dots.strips_size(240)
+    for measure, title in tensor_wording.MEASURES.items() if len(own) else ():
+        values = own[measure].to_numpy()
+        drawn.append(Drawing(f"Each volume's {measure} in region {region}", width + 82, 190 + foot))
+        panel = Panel(drawn[-1], 66, 28, width, 160)
+        panel.heading(title)
+        dots.strips(panel, Scale.around(values), values, np.bincount(dots.group, values) / np.bincount(dots.group), "")
     return drawn
 
 
-def embedding_chart(result: TensorComparison, kernel: str) -> list[Dot]:
-    return _dots(result, *charts.embedding_places(result.tests[kernel].embedding).T)
+def embedding_figure(result: TensorComparison, kernel: str) -> Drawing:
+    return _dots(result).embedding(
+        f"The volumes, as the {kernel} kernel sees them", result.tests[kernel].embedding, 490
+    )
 
 
-def _dots(result: TensorComparison, across: np.ndarray, up: np.ndarray) -> list[Dot]:
-    colours = np.take(level_colours(result), result.subjects["level"]).tolist()
-    return list(map(Dot, result.subjects["subject"], colours, across, up, strict=False))
+def _dots(result: TensorComparison) -> Dots:
+    ids, level = result.subjects["subject"].tolist(), result.subjects["level"].to_numpy()
+    return Dots(ids, level, np.arange(len(ids)), list(tensor_wording.names(result)), level_colours(result))
