@@ -23,9 +23,11 @@ WIDE = (
     else "+avx512f" in _STATED.split(",")
 )
 
-_FLOAT, _INT, _MASK = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_FLOAT, _INT, _MASK = ir.FloatType(), cgutils.int32_t, ir.IntType(LANES)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
+#: The lanes of one AVX-512 register, which are also those of one cache line.
 _PART = 16
+_ITEM_BYTES = np.dtype(np.float32).itemsize
 
 
 class _Lanes(types.Type):
@@ -45,8 +47,8 @@ intrinsic: Callable[..., Any] = extending.intrinsic
 def aligned(shape: tuple[int, ...]) -> np.ndarray:
     """Return an empty float32 array that starts on a cache line, so that no load of lanes straddles two."""
     size = math.prod(shape)
-    room = np.empty(size + 16, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
+    room = np.empty(size + _PART, np.float32)
+    return room[-room.ctypes.data // _ITEM_BYTES % _PART :][:size].reshape(shape)
 
 
 def _call(builder: ir.IRBuilder, name: str, returns: ir.Type, *values: ir.Value) -> ir.Value:
@@ -84,11 +86,11 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) 
 
 
 def _load(width: int, builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
-    return builder.load(builder.bitcast(address, ir.VectorType(_FLOAT, width).as_pointer()), align=4)
+    return builder.load(builder.bitcast(address, ir.VectorType(_FLOAT, width).as_pointer()), align=_ITEM_BYTES)
 
 
 def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
-    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=_ITEM_BYTES)
 
 
 def _fused(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
@@ -116,9 +118,13 @@ def _append_one_by_one(builder: ir.IRBuilder, address: ir.Value, vector: ir.Valu
 
 
 def _add_bits(builder: ir.IRBuilder, address: ir.Value, mask: ir.Value) -> None:
-    counters = ir.VectorType(ir.IntType(8), LANES)
+    counters = ir.VectorType(cgutils.int8_t, LANES)
     ones = builder.zext(builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES)), counters)
-    _store(builder, address, builder.add(builder.load(builder.bitcast(address, counters.as_pointer()), align=4), ones))
+    _store(
+        builder,
+        address,
+        builder.add(builder.load(builder.bitcast(address, counters.as_pointer()), align=_ITEM_BYTES), ones),
+    )
 
 
 @intrinsic
@@ -142,7 +148,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def load_eight(_: Any, array: Any, index: Any) -> Any:
     """Return only 8 lanes, which `plus_product` and `store` take too."""
-    return _operation(_eight, partial(_load, 8), array, index)
+    return _operation(_eight, partial(_load, _eight.width), array, index)
 
 
 @intrinsic

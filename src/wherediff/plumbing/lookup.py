@@ -9,7 +9,9 @@ import numpy as np
 from wherediff.plumbing.lanes import LANES, aligned, load, plus, plus_product, spread, store
 from wherediff.plumbing.runtime import compiled
 
-WORD = 32
+#: The rows whose choices one integer holds, and those whose weighted sums one table holds.
+WORD, _ROWS = 32, 4
+_ENTRIES = 2**_ROWS
 
 
 def as_words(choices: np.ndarray) -> np.ndarray:
@@ -36,7 +38,7 @@ def weighted_sums(block: np.ndarray, levels: np.ndarray, words: np.ndarray) -> n
         padded[:, :columns] = block
         block = padded.reshape(rows, groups, LANES).swapaxes(0, 1)
     lanes = np.ascontiguousarray(block, np.float32).reshape(groups, rows, LANES)
-    sums, tables = aligned((groups, count, LANES)), aligned((WORD // 4, 16, LANES))
+    sums, tables = aligned((groups, count, LANES)), aligned((WORD // _ROWS, _ENTRIES, LANES))
     sums[:] = 0
     for group in range(groups):
         _add_weighted_rows(lanes[group], levels, words, tables, sums[group])
@@ -49,10 +51,10 @@ def _add_weighted_rows(
 ) -> None:
     """Add to `sums[b]` each row of `block`, times the level that its bit in `words[:, b]` picks."""
     for word in range((len(block) + WORD - 1) // WORD):
-        for table in range(WORD // 4):
+        for table in range(WORD // _ROWS):
             store(tables, (table, 0, 0), spread(0.0))
-            for bit in range(4):
-                row = word * WORD + 4 * table + bit
+            for bit in range(_ROWS):
+                row = word * WORD + _ROWS * table + bit
                 values = load(block, (row, 0)) if row < len(block) else spread(0.0)
                 for entry in range(1 << bit):
                     so_far = load(tables, (table, entry, 0))
@@ -60,6 +62,6 @@ def _add_weighted_rows(
                     store(tables, (table, entry + (1 << bit), 0), plus_product(so_far, values, levels[1]))
         for b in range(len(sums)):
             bits, total = words[word, b], load(sums, (b, 0))
-            for table in range(WORD // 4):
-                total = plus(total, load(tables, (table, bits >> 4 * table & 15, 0)))
+            for table in range(WORD // _ROWS):
+                total = plus(total, load(tables, (table, bits >> _ROWS * table & _ENTRIES - 1, 0)))
             store(sums, (b, 0), total)
