@@ -146,7 +146,7 @@ def table_of(
 
     used = {*compared, *roles.design_columns}
     aside = [name for name in inputs.shared if name not in used]
-    identifiers, times = screening.labels(columns, stack[worth_keeping(aside)])
+    identifiers, times = screening.keys_and_times(columns, stack[worth_keeping(aside)])
     keys = [name for name in screening.bookkeeping if name in columns]
     dated = [name for name in keys if screening.reasons[name] == TIMESTAMP and name in times]
     if moments is not None:

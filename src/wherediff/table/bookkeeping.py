@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wherediff.table import names
-from wherediff.table.names import suggests
+from wherediff.table import hints
+from wherediff.table.hints import suggests
 from wherediff.table.spacing import spaced
 from wherediff.table.times import UNITS_A_SECOND, as_times, look_like_dates, unit_since_1970
 
-#: The reasons for which a column is left out as a label.
-TIMESTAMP, CLOCK, IDENTIFIER, ROW_NUMBER, FILE_NAME, FREE_TEXT = LABELS = (
+#: The reasons for which a column is left out as bookkeeping.
+TIMESTAMP, CLOCK, IDENTIFIER, ROW_NUMBER, FILE_NAME, FREE_TEXT = BOOKKEEPING = (
     "a timestamp",
     "a clock",
     "an identifier",
@@ -37,7 +37,7 @@ _MOST_ASIDE = 24
 _FILE = re.compile(r".+\.(csv|tsv|txt|fcs|png|jpe?g|tiff?|wav|json|h5|npy|parquet|gz|pdf|xlsx?)", re.IGNORECASE)
 
 #: A column's values in each file, without its gaps. A category's are its codes.
-type Parts = Sequence[np.ndarray]
+type ByFile = Sequence[np.ndarray]
 
 
 class Files(NamedTuple):
@@ -50,38 +50,38 @@ class Files(NamedTuple):
 class _Counts:
     """A column's distinct `values` in order, and how many `rows` and how many `files` hold each."""
 
-    def __init__(self, parts: Parts) -> None:
-        self.parts = parts
-        self.codes, self.values = pd.factorize(np.concatenate(parts), sort=True)
+    def __init__(self, by_file: ByFile) -> None:
+        self.by_file = by_file
+        self.codes, self.values = pd.factorize(np.concatenate(by_file), sort=True)
         self.n, self.rows = len(self.codes), np.bincount(self.codes)
-        self.files = np.unique_counts(np.sort(np.concatenate([pd.unique(part) for part in parts]))).counts
+        self.files = np.unique(np.concatenate([pd.unique(own) for own in by_file]), return_counts=True)[1]
         #: The share of the rows whose value has not come before in their file.
-        self.fresh = self.files.sum() / self.n
+        self.unrepeated = int(self.files.sum()) / self.n
         #: Whether nearly every row holds a value that no other file has.
-        self.unshared = len(parts) > 1 and self.rows[self.files > 1].sum() < RARE * self.n
+        self.unshared = len(by_file) > 1 and self.rows[self.files > 1].sum() < RARE * self.n
 
 
-def parts_of(column: pd.Series, rows: Iterable[np.ndarray]) -> Parts:
+def values_by_file(column: pd.Series, rows: Iterable[np.ndarray]) -> ByFile:
     values = column.cat.codes.to_numpy() if column.dtype == "category" else column.to_numpy()
     filled = ~column.array.isna()
     return [values[own[filled[own]]] for own in rows]
 
 
 def bookkeeping(column: pd.Series, files: Files) -> str | None:
-    """Return which of the `LABELS` a normalised column is, or None if it may measure something."""
-    if not (parts := [part for part in parts_of(column, files.rows) if len(part)]):
+    """Return what kind of `BOOKKEEPING` a normalised column is, or None if it may measure something."""
+    if not (by_file := [own for own in values_by_file(column, files.rows) if len(own)]):
         return None
     if column.dtype == "category":
-        reason = _of_text(column, _Counts(parts))
+        reason = _of_text(column, _Counts(by_file))
     elif times_in(column) is not None:
         reason = TIMESTAMP
     else:
-        reason = _of_whole_numbers(column.name, parts) or _of_sorted_numbers(column.name, parts, files.are_subjects)
-    if reason is None or len((counts := _Counts(parts)).values) > FEW_LEVELS:
+        reason = _of_whole_numbers(column.name, by_file) or _of_sorted_numbers(column.name, by_file, files.are_subjects)
+    if reason is None or len((counts := _Counts(by_file)).values) > FEW_LEVELS:
         return reason
-    # A few values label rows only if no file repeats one, or if each file has several of its own.
-    never_repeat = counts.fresh == 1 and counts.n > _TOO_FEW
-    return reason if never_repeat or (counts.unshared and counts.files.sum() > len(parts)) else None
+    # A few values label rows only if no file repeats one, or if the files have their own, and not just one each.
+    never_repeat = counts.unrepeated == 1 and counts.n > _TOO_FEW
+    return reason if never_repeat or (counts.unshared and counts.files.sum() > len(by_file)) else None
 
 
 def worth_keeping(aside: Iterable[str]) -> list[str]:
@@ -92,17 +92,17 @@ def worth_keeping(aside: Iterable[str]) -> list[str]:
     return [
         name
         for place, name in enumerate(aside)
-        if place < _MOST_ASIDE or suggests(name, f"{names.KEY}|{names.ANY_TIME}")
+        if place < _MOST_ASIDE or suggests(name, f"{hints.KEY}|{hints.ANY_TIME}")
     ]
 
 
 def times_in(column: pd.Series) -> pd.Series | None:
-    """Return a normalised column as times, if it holds any. Numbers must also be named as moments."""
+    """Return a normalised column as times, if it holds any. Numbers must also be named as points in time."""
     if column.dtype == np.float64:
-        if not suggests(column.name, names.MOMENT):
+        if not suggests(column.name, hints.MOMENT):
             return None
         # 1.4e9 in "time_ns" is 1.4 seconds, and not the year 2014.
-        if (UNITS_A_SECOND.keys() & names.words(column.name)) - {unit_since_1970(column)}:
+        if (UNITS_A_SECOND.keys() & hints.words(column.name)) - {unit_since_1970(column)}:
             return None
     return as_times(column)
 
@@ -112,7 +112,7 @@ def calendar_parts(table: pd.DataFrame, times: pd.Series | None, groups: Sequenc
 
     Such a column changes once a day at most, and is named so. `times` are those that define the groups, if any.
     """
-    if not (named := [name for name in table if suggests(name, names.CALENDAR)]):
+    if not (named := [name for name in table if suggests(name, hints.CALENDAR)]):
         return []
     if times is None:
         times = next((found for _, column in table.items() if (found := times_in(column)) is not None), None)
@@ -135,13 +135,13 @@ def joint_clocks(table: pd.DataFrame, files: Files) -> list[str]:
     return found if len(found) > 1 else []
 
 
-def respelt(column: pd.Series, parts: Parts) -> tuple[str, str] | None:
+def respelt(column: pd.Series, by_file: ByFile) -> tuple[str, str] | None:
     """Return an example if most of two samples' levels differ only in case, spaces, leading zeros or a prefix."""
-    spellings = [column.cat.categories[np.unique(codes)] for codes in parts]
+    spellings = [column.cat.categories[np.unique(codes)] for codes in by_file]
     folded = [levels.str.casefold().str.replace(r"[\W_]+", "", regex=True) for levels in spellings]
     prefixes = [_shared_letters(min(levels), max(levels)) for levels in folded]
     shorter, longer = sorted(prefixes, key=len)
-    if suggests(column.name, names.INDIVIDUAL) and not longer.endswith(shorter):
+    if suggests(column.name, hints.INDIVIDUAL) and not longer.endswith(shorter):
         return None  # users A1, A2, ... and B1, B2, ... are different people
     for dropped in (["", ""], prefixes):
         one, other = (
@@ -155,18 +155,24 @@ def respelt(column: pd.Series, parts: Parts) -> tuple[str, str] | None:
 
 def _shared_letters(first: str, last: str) -> str:
     """Return the letters with which both of two words start."""
-    return re.findall(r"^(\D*)\w* \1", f"{first} {last}")[0]
+    return re.findall(r"^(\D*)\w*+ \1", f"{first} {last}")[0]
 
 
 def _of_text(column: pd.Series, counts: _Counts) -> str | None:
     levels, rows, n = column.cat.categories[counts.values], counts.rows, counts.n
     if look_like_dates(levels):
         return TIMESTAMP
-    if counts.unshared and len(counts.parts) == 2 and counts.fresh < 1 - RARE and respelt(column, counts.parts):
+    if (
+        counts.unshared
+        and len(counts.by_file) == 2
+        and counts.unrepeated < 1 - RARE
+        and respelt(column, counts.by_file)
+    ):
         return None  # a recoded category, which `changes.separated` reports
-    named_file = suggests(column.name, names.FILE)
+    named_file = suggests(column.name, hints.FILE)
     is_file = all(_FILE.fullmatch(level) or (named_file and "." in level) for level in spaced(levels))
-    once_a_file = counts.fresh == 1 and (len(levels) == n or n > FEW_LEVELS * len(counts.parts))
+    # Few texts that are each once in every file, such as "left" and "right", are a category.
+    once_a_file = counts.unrepeated == 1 and (len(levels) == n or n > FEW_LEVELS * len(counts.by_file))
     if once_a_file or (2 * rows[rows <= 2].sum() > n and rows.max() < RARE * n):
         return FILE_NAME if is_file else FREE_TEXT
     if counts.unshared and (is_file or len(levels) > MANY_LEVELS):
@@ -174,40 +180,44 @@ def _of_text(column: pd.Series, counts: _Counts) -> str | None:
     return _of_repeated(column.name, counts)
 
 
-def _of_whole_numbers(name: object, parts: Parts) -> str | None:
-    is_counter, is_key, some = suggests(name, names.COUNTER), suggests(name, names.KEY), list(map(spaced, parts))
-    # Counting values is slow, and most columns show by a few rows that they are not worth it.
-    if any((part % 1).any() for part in some):
+def _of_whole_numbers(name: object, by_file: ByFile) -> str | None:
+    is_counter, is_key, some = suggests(name, hints.COUNTER), suggests(name, hints.KEY), list(map(spaced, by_file))
+    if any((own % 1).any() for own in some):
         return None
-    if not (is_counter or is_key or any(pd.Index(part[: len(some[0])]).is_unique for part in parts)):
+    # Counting values is slow, and most measurements show by a repeat among their first rows that they are no counter.
+    if not (is_counter or is_key or any(pd.Index(own[: len(some[0])]).is_unique for own in by_file)):
         return None
-    counts = _Counts(parts)
-    fill_their_range = (1 - RARE) * np.ptp(counts.values) < len(counts.values)
-    if counts.fresh >= 0.5 if is_counter else counts.fresh > 1 - RARE and (fill_their_range or _in_even_steps(parts)):
-        return ROW_NUMBER if counts.fresh == 1 and not is_key else IDENTIFIER
+    counts = _Counts(by_file)
+    if is_counter:  # whose steps may be of any size, and which may give two rows one number
+        numbers_rows = counts.unrepeated >= 0.5
+    else:
+        fill_their_range = len(counts.values) > (1 - RARE) * np.ptp(counts.values)
+        numbers_rows = counts.unrepeated > 1 - RARE and (fill_their_range or _in_even_steps(by_file))
+    if numbers_rows:
+        return ROW_NUMBER if counts.unrepeated == 1 and not is_key else IDENTIFIER
     return _of_repeated(name, counts)
 
 
 def _of_repeated(name: object, counts: _Counts) -> str | None:
     """Values that repeat may be a category's or a measurement's, so here the name must agree."""
     if counts.unshared:
-        return IDENTIFIER if suggests(name, names.KEY) else None
-    individuals = len(counts.values) > MANY_LEVELS and suggests(name, names.INDIVIDUAL)
+        return IDENTIFIER if suggests(name, hints.KEY) else None
+    individuals = len(counts.values) > MANY_LEVELS and suggests(name, hints.INDIVIDUAL)
     return IDENTIFIER if individuals and _differ_value_by_value(counts) else None
 
 
-def _of_sorted_numbers(name: object, parts: Parts, are_subjects: bool) -> str | None:
+def _of_sorted_numbers(name: object, by_file: ByFile, are_subjects: bool) -> str | None:
     """Being sorted is not enough to make a column a clock, since a file may be sorted by a measurement."""
-    rising = all(map(_rises, parts))
-    if not rising and not all(_rises(part) or _rises(-part) for part in parts):
+    rising = all(map(_rises, by_file))
+    if not rising and not all(_rises(own) or _rises(-own) for own in by_file):
         return None
-    even = all(map(_at_an_even_pace, parts))
-    if are_subjects and all(map(_rises_from_zero, parts)):  # nobody sorts every subject's cells
+    even = all(map(_at_an_even_pace, by_file))
+    if are_subjects and all(map(_rises_from_zero, by_file)):  # nobody sorts every subject's cells
         return CLOCK
     # A sorted duration, such as a survival time, is uneven. A cytometer's clock may be too, but rises in every subject.
-    if suggests(name, names.CLOCK) and (even or (rising and are_subjects)):
+    if suggests(name, hints.CLOCK) and (even or (rising and are_subjects)):
         return CLOCK
-    starts, ends = [part[0] for part in parts], [part[-1] for part in parts]
+    starts, ends = [own[0] for own in by_file], [own[-1] for own in by_file]
     if rising and even and max(starts) > min(ends) > min(starts):  # one file goes on from another
         return TIMESTAMP if unit_since_1970(np.array(starts + ends)) else CLOCK
     return None
@@ -219,7 +229,7 @@ def _differ_value_by_value(counts: _Counts) -> bool:
     Take the share of each value's rows that are in the first file. For a measurement it changes smoothly from one value
     to the next, so its steps are no larger than chance makes them. For users it jumps.
     """
-    first, rows = len(counts.parts[0]), counts.rows
+    first, rows = len(counts.by_file[0]), counts.rows
     if first == counts.n:
         return True
     share, overall = np.bincount(counts.codes[:first], minlength=len(rows)) / rows, first / counts.n
@@ -227,8 +237,8 @@ def _differ_value_by_value(counts: _Counts) -> bool:
     return bool(np.mean(np.diff(share) ** 2 / variance) > 1 + 5 / np.sqrt(len(rows)))
 
 
-def _in_even_steps(parts: Parts) -> bool:
-    steps = [step for part in parts if len(step := np.diff(np.unique(part))) > 1]
+def _in_even_steps(by_file: ByFile) -> bool:
+    steps = [step for own in by_file if len(step := np.diff(np.unique(own))) > 1]
     return sum(map(len, steps)) >= _TOO_FEW and all(np.mean(step > step.min()) < RARE for step in steps)
 
 

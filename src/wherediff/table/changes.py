@@ -1,4 +1,8 @@
-"""Columns that changed as a whole. They are findings by themselves, and would hide what else differs."""
+"""Columns that changed as a whole. They are findings by themselves, and would hide what else differs.
+
+A column counts as changed only if permuting the groups would almost never give it such a pattern. Those chances are
+bounded by counting, since they are far too small to find by resampling.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ import pandas as pd
 
 from wherediff.plumbing.rounding import past_rounding
 from wherediff.readers.table import listed
-from wherediff.table.bookkeeping import RARE, Files, Parts, bookkeeping, parts_of, respelt
+from wherediff.table.bookkeeping import RARE, ByFile, Files, bookkeeping, respelt, values_by_file
 from wherediff.table.frames import spelt
 from wherediff.table.structure import connected
 
@@ -53,7 +57,10 @@ def changes_table(changes: Iterable[Change] = ()) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Each row's group, block and stratum, and the log chances of some patterns if the groups were permuted."""
+    """Each row's group, block and stratum, and the log chances of some patterns if the groups were permuted.
+
+    In the methods, `chosen` has a truth for each group, and parts them into two sides.
+    """
 
     of_row: np.ndarray
     names: Sequence[str]
@@ -133,8 +140,10 @@ def emptied(column: pd.Series, groups: Groups, chance: float) -> Change | None:
 
 def separated(column: pd.Series, groups: Groups, chance: float) -> Change | None:
     """Find a column whose values alone tell some groups from the others."""
-    text, parts = column.dtype == "category", parts_of(column, groups.rows)
-    if not all(map(len, parts)) or not (split := _split(_sharing_a_level(parts) if text else _overlapping(parts))):
+    text, by_file = column.dtype == "category", values_by_file(column, groups.rows)
+    if not all(map(len, by_file)):
+        return None
+    if not (split := _split(_sharing_a_level(by_file) if text else _overlapping(by_file))):
         return None
     in_first, in_second = rows = [column.notna().to_numpy() & side[groups.of_row] for side in split]
     if text:
@@ -151,7 +160,7 @@ def separated(column: pd.Series, groups: Groups, chance: float) -> Change | None
         )
     if not text:
         return Change(name, "apart", f"{_range(first)} in {here}, but {_range(second)} in {there}")
-    if example := respelt(column, parts_of(column, map(np.flatnonzero, rows))):
+    if example := respelt(column, values_by_file(column, map(np.flatnonzero, rows))):
         return Change(name, "recoded", f"respelt: {example[0]!r} in {here} is {example[1]!r} in {there}")
     old, new = (listed(side.unique().sort_values(), 3) for side in (first, second))
     return Change(name, "recoded", f"without a shared value: {old} in {here}, but {new} in {there}")
@@ -195,18 +204,18 @@ def _split(overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     return None
 
 
-def _overlapping(parts: Parts) -> np.ndarray:
+def _overlapping(by_file: ByFile) -> np.ndarray:
     """Return which pairs of groups have ranges that overlap."""
-    low, high = np.array([(part.min(), part.max()) for part in parts], float).T
+    low, high = np.array([(own.min(), own.max()) for own in by_file], float).T
     reaches = low[:, None] <= past_rounding(high)
     return reaches & reaches.T
 
 
-def _sharing_a_level(parts: Parts) -> np.ndarray:
+def _sharing_a_level(by_file: ByFile) -> np.ndarray:
     """Return which pairs of groups have a level in common."""
     from scipy.sparse import csr_array
 
-    levels = [pd.unique(part) for part in parts]
+    levels = [pd.unique(own) for own in by_file]
     starts = np.cumsum([0, *map(len, levels)])
     holds = csr_array((np.ones(starts[-1]), np.concatenate(levels), starts))
     return (holds @ holds.T).toarray() > 0
@@ -218,12 +227,14 @@ def _log_ways(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, digits: int = 12) -> str:
     if pd.isna(value):
         return "empty"
-    return f"{value:.12g}" if isinstance(value, float) else repr(value[:80]) if isinstance(value, str) else spelt(value)
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return repr(value[:80]) if isinstance(value, str) else spelt(value)
 
 
 def _range(values: pd.Series) -> str:
-    low, high = _shown(values.min()), _shown(values.max())
+    low, high = (_shown(end, 8) for end in (values.min(), values.max()))
     return f"always {low}" if low == high else f"from {low} to {high}"

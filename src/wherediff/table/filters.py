@@ -33,6 +33,8 @@ _AND = re.compile(r"""\s+and\s+(?=[^'"]*(?:(?:'[^']*'|"[^"]*")[^'"]*)*$)""")  # 
 
 
 class Filter(NamedTuple):
+    """One comparison, such as ("CD3", ">", "2"), as it was typed."""
+
     column: str
     sign: str
     value: str
@@ -48,7 +50,7 @@ class Filter(NamedTuple):
     def passed(self, values: pd.Series, *, all_rows: bool = True) -> np.ndarray:
         """Return which values meet the condition. A missing one never does.
 
-        If these are `all_rows`, a category that none has is refused as a typo. One subject's rows may lack it.
+        A category that no row has is refused as a typo, unless these are not `all_rows` but one subject's.
         """
         if values.dtype.kind not in "iuf":
             values = _comparable(values, self)
@@ -58,6 +60,7 @@ class Filter(NamedTuple):
             raise InputError(f"the keep option {str(self)!r} cannot be applied: {error}") from None
 
     def _bound(self, values: pd.Series, all_rows: bool) -> Any:
+        """Return the typed value in the column's type."""
         if values.dtype.kind == "M":
             return pd.Timestamp(self.value, tz=values.dt.tz)
         if values.dtype.kind in "iuf":
@@ -80,7 +83,7 @@ def _comparable(values: pd.Series, condition: Filter) -> pd.Series:
 
 
 def unfiltered(names: Iterable[str], filters: Iterable[Filter]) -> list[str]:
-    """Return the columns that no filter tests, whose values need not be typed."""
+    """Return the columns that no filter tests. A reader may skip them, or leave them as text."""
     filtered = [condition.column for condition in filters]
     return [name for name in names if find_name(filtered, name) is None]
 
@@ -90,6 +93,7 @@ def parse_filters(conditions: Iterable[str]) -> list[Filter]:
     filters = []
     for text in conditions:
         parts = [_CONDITION.fullmatch(part) for part in _AND.split(text)]
+        # If a piece is no condition, the "and" belongs to a name or a value, as in "dept == R and D".
         for part in parts if all(parts) else [_CONDITION.fullmatch(text)]:
             if part is None:
                 raise InputError(

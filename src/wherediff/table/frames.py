@@ -1,4 +1,7 @@
-"""Arrays and DataFrames, brought to one form: named columns of floats, categories or times."""
+"""Arrays and DataFrames, brought to one form: named columns of floats, categories or times.
+
+A table or a column in that form is called normalised.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -15,7 +18,7 @@ from wherediff.table.times import look_like_dates, with_times
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
-#: The constant that is compared when every column is missing from a sample, or of another type there.
+#: A column of zeros, which is compared when every real one is missing from a sample or of another type there.
 NO_COLUMN = "(no column)"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
@@ -33,9 +36,9 @@ def as_table(data: Any, name: str, columns: Sequence[str] | None = None) -> pd.D
         table = data.reset_index(drop=True)
     elif isinstance(data, pd.Series | dict):
         table = pd.DataFrame(data).reset_index(drop=True)
-    elif hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+    elif is_named(data):  # an Arrow table, or one of a library such as Polars
         table = readers.arrow_frame(data)
-        table = table.assign(**dict.fromkeys(table.attrs["left_out"], np.nan))  # so that options may still name them
+        table = table.assign(**dict.fromkeys(table.attrs["left_out"], np.nan))  # Arrow types that cannot be compared
     else:
         table = pd.DataFrame(_as_matrix(data, name), copy=False)
     if table.size == 0:
@@ -130,7 +133,7 @@ def conformed(table: pd.DataFrame, kinds: Mapping[str, str]) -> pd.DataFrame:
 
 
 def kind_of(column: pd.Series) -> str | None:
-    """Say what a user's column holds, from some of its values, or None if they do not tell."""
+    """Say whether a user's column holds numbers, text, dates or lists, or None if its values do not tell."""
     if column.dtype.kind in "iufm":
         return "numbers" if column.notna().any() else None
     some = spaced(column.dropna()).reset_index(drop=True)
@@ -141,10 +144,11 @@ def kind_of(column: pd.Series) -> str | None:
     text = categorical(some)
     if look_like_dates(text.cat.categories) or isinstance(some.dtype, pd.PeriodDtype):
         return "dates"
+    # Durations such as "1:30" are no numerals, but are numbers all the same.
     share = pd.to_numeric(text.astype(object), errors="coerce").notna().mean()
     if share == 1 or (share < 0.5 and retyped(some).dtype.kind == "f"):
         return "numbers"
-    return "text" if share < 0.5 else None  # numerals with some words go with either
+    return "text" if share < 0.5 else None  # mostly numerals, with some words, could be either
 
 
 def typed(column: pd.Series) -> pd.Series:
@@ -165,8 +169,8 @@ def categorical(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], levels), name=column.name)
 
 
-def as_labels(column: pd.Series) -> pd.Series:
-    """Normalise a column that only labels rows, and so may hold anything. Text that is all numerals becomes numbers."""
+def as_keys(column: pd.Series) -> pd.Series:
+    """Normalise a column that is not compared, and so may hold anything. Text that is all numerals becomes numbers."""
     if column.dtype.kind in "iufM":
         return typed(column)
     text = categorical(column if column.dtype in ("str", "category") else column.map(spelt, "ignore"))

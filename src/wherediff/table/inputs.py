@@ -17,8 +17,10 @@ from wherediff.table.roles import Roles
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    """The tables, what to call them, and the roles of their columns."""
+
     given: list[pd.DataFrame]
-    tables: list[pd.DataFrame]  # the same, with one type for each column that was only spelt in two ways
+    tables: list[pd.DataFrame]  # the same, but a column that is 0/1 in one and true/false in the other has one type
     names: list[str]
     roles: Roles
     named: bool  # whether the columns have names of their own
@@ -45,6 +47,7 @@ class Inputs:
 
     @property
     def panels(self) -> list[pd.Index]:
+        """Each table's columns."""
         return [table.columns for table in self.tables]
 
     @property
@@ -61,7 +64,10 @@ class Inputs:
         return [name for name in self.panels[0] if name in self.panels[-1]]
 
     def comparable(self, positions: np.ndarray) -> tuple[list[str], list[Change]]:
-        """Return the columns to compare that the tables hold alike at these rows, and how the others changed."""
+        """Return the columns to compare that are of one kind in both tables, and how the others changed.
+
+        Only the rows at `positions` count, which run through x and then y.
+        """
         shared = self.roles.compared(self.shared)
         refuse_uneven({name: why for name, why in self.unreadable.items() if name in shared})
         if len(self.tables) == 1:
@@ -72,16 +78,19 @@ class Inputs:
             for table, other, kind, here, there in ((x, y, "missing", first, second), (y, x, "new", second, first))
             for name in self.roles.compared(table.columns.difference(other.columns, sort=False))
         ]
-        plain = set(x.select_dtypes("number", "timedelta")).intersection(y.select_dtypes("number", "timedelta"))
+        numeric = set(x.select_dtypes("number", "timedelta")).intersection(y.select_dtypes("number", "timedelta"))
         rows = positions[positions < len(x)], positions[positions >= len(x)] - len(x)
-        for name in (name for name in shared if name not in plain):
+        for name in (name for name in shared if name not in numeric):
             if kinds := _other_kinds(x[name].take(rows[0]), y[name].take(rows[1])):
                 changes.append(Change(name, "type", f"{kinds[0]} in {first}, but {kinds[1]} in {second}"))
         changed = {change.column for change in changes}
         return [name for name in shared if name not in changed], changes
 
     def rows(self, everyone: pd.Series, outcome: pd.Series, trend: bool) -> pd.DataFrame:
-        """Return each input row's sample, and its position in its table. Two groups are called x and y."""
+        """Return each input row's sample, and its position in its table. Two groups are called x and y.
+
+        `everyone` is the outcome of every input row, and `outcome` that of the rows that are kept.
+        """
         if outcome.dtype == "category":
             everyone = everyone.cat.set_categories(outcome.cat.categories)
             if len(outcome.cat.categories) == 2 and not trend:
@@ -102,10 +111,11 @@ def _pair(x: Any, y: Any, names: Sequence[str]) -> list[pd.DataFrame]:
 
 
 def _other_kinds(x: pd.Series, y: pd.Series) -> tuple[str, str] | None:
+    """Return what each column holds, if that differs."""
     first, second = kind_of(x), kind_of(y)
     if first is None or second is None or first == second:
         return None
-    if "text" in (first, second) and not (first + second).count("lists"):
+    if "text" in (first, second) and "lists" not in first + second:
         # Codes such as 1, 2 and A are text, even in a sample that happens to lack the A.
         words, others = (categorical(column.dropna()) for column in ((x, y) if first == "text" else (y, x)))
         if others.isin(words.cat.categories).mean() > 0.5:

@@ -23,6 +23,7 @@ WINDOWS = {
     "quarter": ("Q", "%Y Q{quarter}"),
     "year": ("Y", "%Y"),
 }
+#: Levels that say nothing without their column's name.
 _BARE_WORDS = {"true", "false", "yes", "no"}
 
 
@@ -75,7 +76,7 @@ def _groups(group: pd.Series) -> pd.Series:
         return outcome.cat.set_categories([level for level in own if level in levels])
     numbers = pd.to_numeric(levels, errors="coerce")
     if numbers.hasnans or (len(levels) == 2 and group.dtype.kind not in "iuf"):
-        return outcome
+        return outcome  # two levels that were given as text stay in alphabetical order, even if they are numerals
     return outcome.cat.set_categories(levels[np.argsort(numbers, kind="stable")])
 
 
@@ -89,6 +90,7 @@ def _chosen(levels: Sequence[Any], present: list[str], name: str) -> list[str]:
 
 
 def _number(group: pd.Series) -> pd.Series:
+    """Return a trend's outcome: numbers, times in seconds, or two categories, which are in order either way."""
     values = typed(group.astype(object) if group.dtype == "category" else group)
     if values.dtype == np.float64:
         return values

@@ -15,8 +15,11 @@ from wherediff.table.filters import Filter, parse_filters
 type Grouping = ArrayLike | str | None
 type Names = Sequence[str] | str | None
 
+#: The options that take several columns' names; and those that take one name, or a value for each row.
 _LISTS = ("columns", "exclude", "describe", "adjust")
 _VALUES = ("group", "blocks", "strata", "weights")
+#: `blocks` takes a list of names or of values. A longer list, or one that repeats an item, is of values.
+_MOST_BLOCK_COLUMNS = 8
 #: Options that may name the same column. So may `exclude` and `describe`, with any.
 _COMPATIBLE = {("blocks", "strata"), ("adjust", "strata")}
 
@@ -43,7 +46,7 @@ class Roles:
         value = getattr(self, option)
         if option in _LISTS or isinstance(value, str):
             return as_names(value)
-        several = option == "blocks" and isinstance(value, list | tuple) and 0 < len(value) <= 8
+        several = option == "blocks" and isinstance(value, list | tuple) and 0 < len(value) <= _MOST_BLOCK_COLUMNS
         distinct = several and all(isinstance(name, str) for name in value) and len(set(value)) == len(value)
         return list(value) if distinct else []
 
@@ -56,7 +59,7 @@ class Roles:
         return [name for option in (*_VALUES, "adjust") for name in self.named(option)]
 
     def matched(self, panels: Sequence[Collection[str]], names: Sequence[str]) -> Roles:
-        """Spell each name as the tables do. `panels` are their columns, and `names` what to call them."""
+        """Spell each name as the tables do. `panels` has each table's columns, and `names` what to call it."""
         if self.columns is not None and not self.named("columns"):
             raise InputError("columns is empty; name at least one, or leave it out to compare all")
         if self.blocks is True:
@@ -69,6 +72,7 @@ class Roles:
         roles = replace(self, **found)
         for first, second in combinations(("columns", "adjust", *_VALUES), 2):
             twice = set(roles.named(first)).intersection(roles.named(second))
+            # A column of times may both make the windows or the trend, and say which rows are close in time.
             in_time = (first, second) == ("group", "blocks") and (roles.every or roles.trend)
             if twice and (first, second) not in _COMPATIBLE and not in_time:
                 other = "compared" if first == "columns" else f"given to {first}"
@@ -76,7 +80,7 @@ class Roles:
         return roles
 
     def compared(self, panel: Iterable[str]) -> list[str]:
-        """Return the columns of a panel that are to be compared, unless they prove unfit."""
+        """Return those of a table's columns that have no other role. Screening may still leave some out."""
         others = {*self.design_columns, *self.named("exclude"), *self.named("describe")}
         chosen = set(self.named("columns"))
         return [name for name in panel if name not in others and (name in chosen or not chosen)]

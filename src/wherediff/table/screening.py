@@ -9,9 +9,9 @@ import pandas as pd
 from wherediff.plumbing.checks import InputError
 from wherediff.plumbing.rounding import past_rounding
 from wherediff.table.bookkeeping import (
+    BOOKKEEPING,
     CALENDAR,
     CLOCK,
-    LABELS,
     TIMESTAMP,
     Files,
     bookkeeping,
@@ -19,7 +19,7 @@ from wherediff.table.bookkeeping import (
     times_in,
 )
 from wherediff.table.changes import NEGLIGIBLE, Change, Groups, collapsed, emptied, separated
-from wherediff.table.frames import NO_COLUMN, as_labels, categorical
+from wherediff.table.frames import NO_COLUMN, as_keys, categorical
 from wherediff.table.left_out import LeftOut
 from wherediff.table.times import as_times, seconds, with_times
 
@@ -37,14 +37,16 @@ class Screening:
         groups: Groups,
         trusted: Collection[str],
         embeddings: dict[str, list[str]],
-        written: tuple[pd.DataFrame, Files] | None = None,
+        in_order: tuple[pd.DataFrame, Files] | None = None,
     ) -> None:
-        """Judge a normalised table's columns. The `trusted` are compared unless they hold one value or none.
+        """Judge a normalised table's columns. The `trusted` are compared unless they are constant or empty.
 
-        Clocks and counters show only in the rows' original order. `written` has such rows, if `table` is shuffled.
+        Those are the ones that the user named, and an array's. An embedding is judged as a whole, by its gaps.
+
+        Clocks and counters show only in the rows' original order. `in_order` has such rows, if `table` is shuffled.
         """
         chance = NEGLIGIBLE / max(1, table.shape[1])
-        ordered, files = written or (table, Files(groups.rows))
+        ordered, files = in_order or (table, Files(groups.rows))
         parts = {part for names in embeddings.values() for part in names}
         clocks = joint_clocks(ordered, files)
         for name, names in embeddings.items():
@@ -55,7 +57,7 @@ class Screening:
                 self.reasons[name] = reason
             elif name in trusted:
                 continue
-            elif change := emptied(column, groups, chance) or (None if written else collapsed(column, groups)):
+            elif change := emptied(column, groups, chance) or (None if in_order else collapsed(column, groups)):
                 self.changes.append(change)
             elif reason := CLOCK if name in clocks else bookkeeping(ordered[name], files):
                 self.reasons[name] = reason
@@ -80,18 +82,17 @@ class Screening:
         fix = ". Name the columns to use them as they are" if table.shape[1] else ""
         raise InputError(f"no column is left to compare: {reasons or 'each has another role'}{fix}")
 
-    def labels(self, table: pd.DataFrame, aside: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def keys_and_times(self, table: pd.DataFrame, aside: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the uncompared columns, which may tie rows together: keys as they are, and times as numbers.
 
         They are the bookkeeping, the changed columns, and those that the user set `aside`.
         """
+        columns = pd.concat([table.filter(self._set_aside), *(as_keys(aside[name]) for name in aside)], axis=1)
         keys, times = {}, {}
-        for name, column in pd.concat(
-            [table.filter(self._set_aside), *(as_labels(aside[name]) for name in aside)], axis=1
-        ).items():
+        for name, column in columns.items():
             reason = self.reasons.get(name)
-            if (moments := as_times(column) if reason == TIMESTAMP else times_in(column)) is not None:
-                times[name] = seconds(moments)
+            if (stamps := as_times(column) if reason == TIMESTAMP else times_in(column)) is not None:
+                times[name] = seconds(stamps)
             elif reason == CLOCK:
                 times[name] = column
             elif reason not in ("empty", "constant", CALENDAR):
@@ -101,7 +102,7 @@ class Screening:
     @property
     def bookkeeping(self) -> list[str]:
         """The columns that were left out because they label rows."""
-        return [name for name, reason in self.reasons.items() if reason in LABELS]
+        return [name for name, reason in self.reasons.items() if reason in BOOKKEEPING]
 
     @property
     def _set_aside(self) -> list[str]:
@@ -112,7 +113,7 @@ class Screening:
 
 
 def with_dates(rows: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
-    """Read as times the dates that a user named. Any others that remain are few, and are categories."""
+    """Make times of the dates that a user named. Other dates are compared only if they are few, as categories."""
     rows = rows.assign(
         **{name: categorical(rows[name]) for name in rows.select_dtypes("datetime") if name not in named}
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from wherediff.plumbing.checks import InputError, as_column
 from wherediff.readers.table import listed
 from wherediff.table.bookkeeping import times_in
-from wherediff.table.frames import as_labels, categorical, typed
+from wherediff.table.frames import as_keys, categorical, typed
 from wherediff.table.left_out import Selection
 from wherediff.table.roles import Roles
 from wherediff.table.times import seconds
@@ -46,12 +46,12 @@ def structure_of(stack: pd.DataFrame, outcome: pd.Series, roles: Roles, selectio
 
     kept = selection.kept
     columns = [column[kept].reset_index(drop=True) for column in columns]
-    times = {column.name: seconds(found) for column in columns if (found := times_in(as_labels(column))) is not None}
+    times = {column.name: seconds(found) for column in columns if (found := times_in(as_keys(column))) is not None}
     if len(times) > 1:
         raise InputError(f"blocks names several columns of times, {listed(times)}; give the one that orders the rows")
-    labels = {str(column.name): _codes(column) for column in columns if column.name not in times}
+    keys = {str(column.name): _codes(column) for column in columns if column.name not in times}
     return Structure(
-        merged(labels) if labels else None,
+        merged(keys) if keys else None,
         next(iter(times.values()), None),
         None if strata is None else pd.factorize(strata[kept])[0],
         None if weights is None else weights[kept],
@@ -70,19 +70,20 @@ def connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _codes(column: pd.Series) -> np.ndarray:
+    """Number a column's values. The texts "01" and "1" are two."""
     return pd.factorize(column if column.dtype.kind in "iufM" else categorical(column))[0]
 
 
-def merged(labels: dict[str, np.ndarray]) -> np.ndarray:
+def merged(keys: dict[str, np.ndarray]) -> np.ndarray:
     """Return blocks of the rows that share a value of any column. Nested columns give the coarsest one's blocks."""
-    blocks, *others = labels.values()
+    blocks, *others = keys.values()
     for codes in others:
         blocks = connected(blocks, codes)
     sizes = np.bincount(blocks)
-    nested = len(sizes) == min(codes.max() + 1 for codes in labels.values())
+    nested = len(sizes) == min(codes.max() + 1 for codes in keys.values())
     if not nested and (len(sizes) < _FEWEST_MERGED_BLOCKS or 2 * sizes.max() > len(blocks)):
         raise InputError(
-            f"the blocks {listed(labels)} cross each other: rows that share any of them form {len(sizes):,} "
+            f"the blocks {listed(keys)} cross each other: rows that share any of them form {len(sizes):,} "
             f"set{'s' * (len(sizes) > 1)}, the largest with {sizes.max() / len(blocks):.0%} of the rows, which is too "
             "few to permute. Give only the column whose rows are most alike"
         )
@@ -94,7 +95,8 @@ def _strata(column: pd.Series, outcome: pd.Series, selection: Selection) -> np.n
     selection.require(codes >= 0, name, "a missing value")
     kept = selection.kept
     outcomes = outcome[kept].groupby(codes[kept]).nunique()
-    mixed = np.isin(codes, outcomes.index[outcomes > 1])
+    mixed = np.isin(codes, outcomes.index[outcomes > 1])  # the rows whose stratum has more than one group
+    # Strata of under four rows on average are most likely a measurement, such as age in days.
     if mixed[kept].mean() < 0.5 and 4 * len(outcomes) > kept.sum():
         raise InputError(
             f"the strata {name!r} have {len(outcomes):,} values in {kept.sum():,} rows, so most rows have none to be "

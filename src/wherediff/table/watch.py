@@ -24,7 +24,7 @@ type _Marker = Callable[[np.ndarray], np.ndarray]
 
 
 def watched(rows: pd.DataFrame, keys: pd.DataFrame, times: pd.DataFrame, groups: Groups) -> Iterator[Change]:
-    """`rows` are the compared columns, `keys` those that were left out as labels, and `times` are in seconds."""
+    """`rows` are the compared columns, `keys` those that were left out as bookkeeping, and `times` are in seconds."""
     for name, column in keys.items():
         if column.hasnans:
             yield from _excess(name, "gaps", column.isna().to_numpy().take, groups)
@@ -81,12 +81,12 @@ def _excess(name: object, kind: str, marks: _Marker, groups: Groups, fold: int =
 
 def _holes(name: str, seconds: np.ndarray, groups: Groups) -> Iterator[Change]:
     """Yield a change if one group has a far longer pause between its rows than any other."""
-    moments = [np.unique(own[~np.isnan(own)]) for own in map(seconds.take, groups.rows)]
+    stamps = [np.unique(own[~np.isnan(own)]) for own in map(seconds.take, groups.rows)]
     if groups.are_windows:  # a hole may lie between two windows, so each starts with the last row of the one before
-        moments[1:] = [np.append(before[-1:], own) for before, own in pairwise(moments)]
-    longest = np.array([np.diff(own).max(initial=0) for own in moments])
+        stamps[1:] = [np.append(before[-1:], own) for before, own in pairwise(stamps)]
+    longest = np.array([np.diff(own).max(initial=0) for own in stamps])
     number = int(longest.argmax())
-    own, usual, rows = moments[number], np.sort(longest)[-2], len(groups.rows[number])
+    own, usual, rows = stamps[number], np.sort(longest)[-2], len(groups.rows[number])
     if number not in _suspects(groups) or not 0 < _PAUSES * usual <= longest[number]:
         return
     share = longest[number] / np.ptp(own)
