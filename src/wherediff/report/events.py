@@ -56,7 +56,9 @@ def lanes(result: Comparison) -> list[Lane]:
         bars = [bar for bar in zip(starts, ends, shares / (shares.max() or 1), strict=True) if bar[2]]
         left, right = _places(windows, pd.DatetimeIndex([event.start, event.end]))
         regions = sorted(set(event.regions.split()), key=int)
-        drawn.append(Lane(_when(event.start, event.end), _what(event), regions, (left, right), bars, ticks(result)))
+        drawn.append(
+            Lane(_when(event.start, event.end), _what(result, event), regions, (left, right), bars, ticks(result))
+        )
     return drawn
 
 
@@ -83,9 +85,14 @@ def _when(start: pd.Timestamp, end: pd.Timestamp) -> str:
     return " to ".join(dict.fromkeys(each.strftime(form) for each in (start, end)))
 
 
-def _what(event: pd.Series) -> str:
+def _what(result: Comparison, event: pd.Series) -> str:
     if event.kind == "hole":
         return f"no row has such a time in {event.feature!r}"
     if event.kind not in ("more", "fewer"):
         return event.description
+    # A shift is told from the side y of its contrast, so it fits an excess that y has.
+    if event.kind == "more" and result.regions["fold_change"][event.region] > 1 and "description" in result.shifts:
+        told = result.shifts["description"][result.shifts["feature"] == event.feature]
+        if len(told) == 1:
+            return told.iloc[0]
     return f"{event.kind} rows " + (f"where {event.description}" if event.description else f"of a kind with {NO_RULE}")
