@@ -28,8 +28,10 @@ $(VENV)/installed: $(VENV)/ready-$(VERSION) pyproject.toml
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --compile-bytecode --constraints constraints.txt --editable '.[test,lint,slurm]'
 	touch $@
 
+# The tests start hundreds of processes. Without bytecode, as under PYTHONDONTWRITEBYTECODE, each would compile the source.
 test: install
-	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(VENV)/bin/python -m compileall -q src
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(VENV)/bin/ruff check .

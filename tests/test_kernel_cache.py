@@ -68,8 +68,10 @@ for source in sorted(package.rglob("*.py")):
 
 
 def python(script, **environment):
+    """Some settings are read only as Python starts, so a run that has any is a new interpreter."""
+    program = sys.executable if environment else Path("python").absolute()
     environment = os.environ | {"NUMBA_CACHE_DIR": "", "PYTHONDONTWRITEBYTECODE": "1"} | environment
-    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    done = subprocess.run([program, "-c", script], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -90,8 +92,9 @@ def cached():
 
 
 @pytest.fixture(autouse=True)
-def toy(tmp_path, monkeypatch):
+def toy(tmp_path, monkeypatch, warm_python):
     monkeypatch.chdir(tmp_path)
+    Path("python").symlink_to(warm_python)
     Path("toy").mkdir()
     for name, source in PACKAGE.items():
         Path(f"toy/{name}.py").write_text(source)

@@ -12,13 +12,19 @@ ROOT = Path(__file__).parents[2]
 
 
 class Workflow:
-    """Runs the real Snakefile in a folder. `library` is a folder to put first on the jobs' import path."""
+    """Runs the real Snakefile in a folder. `library` is a folder to put first on the jobs' import path.
 
-    def start(self, folder, config, *arguments, cores=1, root=ROOT, library=None):
+    Snakemake and its jobs start from `warm_python.py`. With `cold` each is a new interpreter, as it is for a user.
+    """
+
+    def __init__(self, warm_python):
+        self.warm_python = warm_python
+
+    def start(self, folder, config, *arguments, cores=1, root=ROOT, library=None, cold=False):
         (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
         options = ["--configfile=config.yaml", f"--snakefile={root / 'Snakefile'}", f"--cores={cores}"]
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *options, *arguments],
+            [sys.executable if cold else self.warm_python, "-m", "snakemake", *options, *arguments],
             cwd=folder,
             env=os.environ | ({"PYTHONPATH": os.pathsep.join(map(str, [library, ROOT / "src"]))} if library else {}),
             stdout=subprocess.PIPE,
@@ -35,8 +41,11 @@ class Workflow:
 
     def planned(self, folder, config, **options):
         """Return the rules that a run would start."""
-        output = self.run(folder, config, "--dry-run", **options)
-        return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
+        return set(self.jobs(folder, config, "--dry-run", **options)) - {"all"}
+
+    def jobs(self, folder, config, *arguments, **options):
+        """Return the rule of each job of a run."""
+        return re.findall(r"^(?:local)?rule (\w+):", self.run(folder, config, *arguments, **options), re.MULTILINE)
 
     def edited_library(self, folder, *modules):
         shutil.copytree(ROOT / "src/wherediff", folder / "wherediff", ignore=shutil.ignore_patterns("__pycache__"))
@@ -47,5 +56,5 @@ class Workflow:
 
 
 @pytest.fixture(scope="session")
-def workflow():
-    return Workflow()
+def workflow(warm_python):
+    return Workflow(warm_python)

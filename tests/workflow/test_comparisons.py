@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,21 +16,13 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = yaml.safe_load((ROOT / "config/study.example.yaml").read_text())
 
 
-def snakemake(folder, config, *arguments):
-    (folder / "study.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c1", "--configfile=study.yaml"]
-    done = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True)
-    return done.returncode, done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def study(workflow, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     for name, pixels in zip("ab", np.random.default_rng(0).integers(0, 255, (2, 20, 20), np.uint8), strict=True):
         Image.fromarray(pixels).save(folder / f"{name}.png")
     config = EXAMPLE | {"comparisons": EXAMPLE["comparisons"] | {"scene": {"images": ["a.png", "b.png"]}}}
-    status, output = snakemake(folder, config)
-    assert status == 0, output
+    workflow.run(folder, config)
     return folder, config
 
 
@@ -48,20 +38,19 @@ def test_the_example_runs_alone_and_agrees_with_the_command(study, monkeypatch):
     assert Path("by_hand/summary.json").read_text() == Path("results/comparisons/before_after/summary.json").read_text()
 
 
-def test_a_change_reruns_one_comparison_and_a_bad_one_keeps_its_result(study):
+def test_a_change_reruns_one_comparison_and_a_bad_one_keeps_its_result(workflow, study):
     folder, config = study
     earlier = {path: path.read_bytes() for path in folder.glob("results/comparisons/*/*")}
     changed = config["comparisons"] | {"high_dose": config["comparisons"]["high_dose"] | {"group": "arms"}}
-    status, output = snakemake(folder, config | {"comparisons": changed})
-    assert status != 0
+    output = workflow.run(folder, config | {"comparisons": changed}, fails=True)
     assert "Did you mean 'arm'?" in output
     assert re.search(r"comparisons_tables +1\n", output)
     assert {path: path.read_bytes() for path in earlier} == earlier
 
 
-def test_a_misspelt_key_is_named(tmp_path):
-    status, output = snakemake(tmp_path, {"comparisons": {"mine": {"files": ["a.csv"], "gruop": "arm"}}}, "--dry-run")
-    assert status != 0
+def test_a_misspelt_key_is_named(workflow, tmp_path):
+    config = {"comparisons": {"mine": {"files": ["a.csv"], "gruop": "arm"}}}
+    output = workflow.run(tmp_path, config, "--dry-run", fails=True)
     assert re.search("comparisons.mine.*gruop", output)
 
 

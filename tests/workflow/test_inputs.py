@@ -69,7 +69,7 @@ def test_a_failure_to_draw_fails_the_run_and_keeps_the_result(workflow, tmp_path
     for seed, name in enumerate(["a.csv", "b.csv"]):
         table(tmp_path / name, seed)
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['wherediff.report.pages'] = None")
-    output = workflow.run(tmp_path, config("comparisons", "b.csv"), library=tmp_path, fails=True)
+    output = workflow.run(tmp_path, config("comparisons", "b.csv"), library=tmp_path, cold=True, fails=True)
     assert "Error in rule gather_report" in output
     assert {path.name for path in results(tmp_path)} == {*TABLE_FILES} - {"report.html"}
     assert workflow.planned(tmp_path, config("comparisons", "b.csv")) == {"gather_report", "gather_index"}

@@ -86,7 +86,7 @@ def test_editing_a_method_recomputes_only_its_scenarios(workflow, again, tmp_pat
 
 def test_a_run_killed_in_mid_write_resumes_to_the_same_table_on_two_cores(workflow, finished, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(HALT)
-    with workflow.start(tmp_path, SWEEP, cores=2, library=tmp_path) as run:
+    with workflow.start(tmp_path, SWEEP, cores=2, library=tmp_path, cold=True) as run:
         while run.poll() is None and not (tmp_path / "halted").exists():
             time.sleep(0.05)
         assert run.poll() is None, run.stdout.read()

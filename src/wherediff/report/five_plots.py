@@ -34,6 +34,7 @@ def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
     def diagram(axes: Axes) -> None:
         plots.plot_diagram(axes, result.diagram, **{name: result.settings[name] for name in thresholds})
         axes.locator_params("x", nbins=4)
+        axes.set_position((0.23, 0.16, 0.72, 0.8))  # it has longer numbers, and nothing on its right
         never = axes.get_yticks()[-1]
         for row in result.regions.dropna(subset="birth").itertuples():
             place = row.birth, min(row.death, never)
@@ -54,8 +55,9 @@ def five_plots(result: Comparison, name_x: str, chart: Cloud) -> dict[str, str]:
 
     def on_map(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
         def labelled(axes: Axes) -> None:
+            axes.set_position((0.07, 0.08, 0.73, 0.88))
             draw(axes, chart.places, *arguments)
-            plots.label_axes(axes, chart.labels, [scale.ticks for scale in chart.scales])
+            plots.label_axes(axes, chart.labels, [(), ()])
 
         return labelled
 
@@ -73,6 +75,8 @@ def _svg(draw: Callable[[Axes], None]) -> str:
     with matplotlib.style.context(["default", _SVG]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, axes = new_figure(panel=(3.9, 3.1))
+        figure.set_layout_engine(None)  # fitting the margins would draw each plot twice
+        figure.subplots_adjust(left=0.18, right=0.81, bottom=0.15, top=0.9)
         draw(axes)
         axes.set_title("")  # the page has its own
         figure.savefig(buffer, format="svg", dpi=180, metadata={"Date": None, "Creator": None})
