@@ -52,6 +52,14 @@ def test_events_are_stored_and_drawn(result, tmp_path):
     assert events.ticks(result)[1] == (pytest.approx(0.25), "2024-01-15")
 
 
+@pytest.mark.parametrize(("side", "is_told"), [("then", True), ("another time", False)])
+def test_an_event_is_told_by_a_shift_only_of_its_own_contrast(result, side, is_told):
+    shifts = pd.DataFrame({"feature": ["load"], "side_y": [side], "description": ["load is 7"]})
+    regions, first = result.regions.assign(side_y="then"), result.events[:1].assign(feature="load")
+    (lane,) = events.lanes(replace(result, shifts=shifts, regions=regions, events=first))
+    assert (lane.what == "load is 7") == is_told
+
+
 @pytest.mark.parametrize(
     ("every", "step"), [("hour", "h"), ("day", "D"), ("month", "MS"), ("quarter", "QS"), ("year", "YS")]
 )

@@ -75,7 +75,7 @@ def _windows(result: Comparison) -> pd.PeriodIndex:
 
 
 def _places(windows: pd.PeriodIndex, times: pd.DatetimeIndex) -> np.ndarray:
-    first, last = windows[0].start_time, windows[-1].end_time
+    first, last = windows.start_time.min(), windows.end_time.max()
     return ((times - first) / (last - first)).to_numpy()
 
 
@@ -90,9 +90,10 @@ def _what(result: Comparison, event: pd.Series) -> str:
         return f"no row has such a time in {event.feature!r}"
     if event.kind not in ("more", "fewer"):
         return event.description
-    # A shift is told from the side y of its contrast, so it fits an excess that y has.
-    if event.kind == "more" and result.regions["fold_change"][event.region] > 1 and "description" in result.shifts:
-        told = result.shifts["description"][result.shifts["feature"] == event.feature]
-        if len(told) == 1:
-            return told.iloc[0]
+    # A shift is told from the side y of its contrast, so it fits only an excess on that side.
+    region, shifts = result.regions.iloc[event.region], result.shifts
+    if event.kind == "more" and region["fold_change"] > 1 and "description" in shifts:
+        own = (shifts["feature"] == event.feature) & (shifts.get("side_y") == region.get("side_y"))
+        if own.sum() == 1:
+            return shifts["description"][own].item()
     return f"{event.kind} rows " + (f"where {event.description}" if event.description else f"of a kind with {NO_RULE}")
