@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from wherediff.dependence import Judgement, beside_rows, judge
 from wherediff.design import Design
 from wherediff.field import Field, fit_field
-from wherediff.field.sketches import sketches
 from wherediff.plumbing.runtime import together
 from wherediff.regions import Regions, find_regions
 from wherediff.settings import Settings
@@ -56,16 +55,15 @@ def analyse(table: Table, design: Design, settings: Settings, tested: tuple[Spac
     space, judgement = (tested[0], judge(table, design, *tested)) if tested else examine(table, design, settings)
     if design.of_rows and not design.subjects:
         judgement = beside_rows(judgement, run_test(space, design.of_rows(), settings), "given blocks")
-    field = described = fit_field(space, design, judgement, settings)
-    if design.of_rows and design.subjects:  # the scan alone, and after the Field, which it must not move
+    if design.of_rows and design.subjects:  # the scan alone
         scans = [
             Scan.of(space.views, RowTally(each.resamples), len(design.rows)) for each in design.of_rows().contrasts
         ]
         judgement = replace(judgement, of_rows=Test(joined(scans), judgement.test.moments, [], {}), units="subjects")
-        described = replace(field, usual=sketches(field, judgement.of_rows, settings.alpha))
+    field = fit_field(space, design, judgement, settings)
     # Describing regions is mostly Python's work and fitting ratios mostly not, so the two overlap well.
     (regions, usual), _ = together(
-        lambda: find_regions(table, design, space, judgement.test, described),
+        lambda: find_regions(table, design, space, judgement.test, field),
         lambda: None if design.subjects else field.ratios,  # a cohort seldom needs them
     )
     return Analysis(table, design, space, judgement, field, regions, usual)

@@ -9,7 +9,6 @@ from wherediff.design import Design
 from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.likeness import Likeness
-from wherediff.field.terms import Terms
 from wherediff.pipeline import Analysis
 from wherediff.regions import Regions
 from wherediff.regions.descriptions import description
@@ -102,7 +101,7 @@ def _marker_rules(
     """Return rules in a few markers for regions found in an embedding, and their query, precision and recall."""
     assert design.subjects is not None
     space = space_of(columns := normalised(given), design.subjects.settings, most_tiles=16)
-    geometry = Geometry(space, Terms.of(space), np.ones(given.shape[1], bool))
+    geometry = Geometry(space)
     rules, lines = [], []
     for region, rows in enumerate(inside):
         in_y = design.contrasts[regions.contrasts[region]].in_y[: len(rows)]

@@ -36,7 +36,7 @@ class Procedure:
 
 def thinned_jsd(analysis: Analysis, seed: int) -> float:
     """Return the paper's estimate of the divergence, from a few thousand rows."""
-    space, in_y = analysis.space, analysis.field.labels[analysis.field.ranking[0]].in_y
+    space, in_y = analysis.space, analysis.field.labels[analysis.field.leading[0]].in_y
     sides = _sides(analysis, in_y, THINNED_ROWS)
     delta = estimate_discrepancy(*(space.tiling.project(space.points[rows]) for rows in sides), rng=seed)
     return jsd(delta, in_y[np.concatenate(sides)])

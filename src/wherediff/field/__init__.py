@@ -5,30 +5,32 @@ held out, are a part of its log density ratio. So the regions, the divergence an
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from scipy.special import expit, logit
 
 from wherediff.dependence import Judgement
 from wherediff.design import Design
+from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.labels import Labels
 from wherediff.field.linear import linear_scores
-from wherediff.field.outlines import Outline, Outliner, further_outlines
-from wherediff.field.ratio import Ratio, blended, boosted, discrepancy_of, smoothed_scores
+from wherediff.field.ratio import Ratio, blended, boosted, discrepancy_of, lift_of
 from wherediff.field.relief import Relief
-from wherediff.field.shifts import Shift, beyond, is_everywhere, shifts_of
-from wherediff.field.tables import Crosstabs
-from wherediff.field.terms import Terms
+from wherediff.field.search import Outline, Search
+from wherediff.field.shifts import Shift, shift_of
 from wherediff.plumbing.runtime import progress
 from wherediff.settings import Settings
 from wherediff.significance import Test
-from wherediff.significance.scan import Scan
+from wherediff.significance.scan import NO_SCORE
 from wherediff.space import Space
+from wherediff.space.neighbourhoods import INTERVAL
 
-_BLENDED_PAIRS = 3
-#: Of many contrasts, so many get every part of the ratio. The others get only their outlines.
-_FULL_CONTRASTS = 3
+#: Of many contrasts, so many lead, and get every part of the ratio. The others get only their outlines.
+_LEADING = 3
+#: A cohort's rows nearly always differ somewhere, so only this many such places are named, and no shape is fitted.
+_USUAL_IN_A_COHORT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,35 +41,31 @@ class Field:
     ----------
     labels
         For each of the design's contrasts.
-    ranking
-        The contrasts, the one with the strongest neighbourhood first.
+    leading
+        The few contrasts with the strongest neighbourhoods, the strongest first.
     shifts
-        The largest first, and one for a feature.
+        Those of all rows, the largest first, and then those within segments.
     outlines
-        Disjoint, and each with a significant neighbourhood of its own. Those that were sought without the shifted
-        features come first.
+        Each with a significant neighbourhood of its own. A row belongs to the first that holds it.
     usual
         Further outlines, which are significant only if the rows are taken as independent.
     """
 
     geometry: Geometry
     labels: list[Labels]
-    ranking: list[int]
+    leading: list[int]
     shifts: list[Shift]
     outlines: list[Outline]
     usual: list[Outline]
 
     @cached_property
-    def crosstabs(self) -> dict[int, Crosstabs]:
-        """For each of the leading contrasts."""
-        return {each: Crosstabs.of(self.geometry.space, self.labels[each]) for each in self.ranking[:_FULL_CONTRASTS]}
-
-    @cached_property
     def ratios(self) -> dict[int, Ratio]:
         """For each contrast that leads or has an outline."""
         progress.info("Estimating the divergence")
-        contrasts = dict.fromkeys([*self.crosstabs, *(outline.contrast for outline in self.outlines)])
-        return {contrast: self._ratio(contrast) for contrast in contrasts}
+        return {
+            each: self._ratio(each)
+            for each in dict.fromkeys([*self.leading, *(each.contrast for each in self.outlines)])
+        }
 
     @cached_property
     def divergence(self) -> tuple[float, tuple[float, float]]:
@@ -87,67 +85,63 @@ class Field:
         return Relief.on(self.geometry.graph, discrepancy_of(self.log_ratio))
 
     def _ratio(self, contrast: int) -> Ratio:
-        labels, geometry = self.labels[contrast], self.geometry
-        lift = np.zeros(len(labels.in_y))
-        for outline in self.outlines:
-            if outline.contrast == contrast:
-                lift[outline.lifted] += outline.lift
-        if contrast not in self.crosstabs:
+        labels = self.labels[contrast]
+        lift = lift_of(labels, [each.held_out for each in self.outlines if each.contrast == contrast])
+        if contrast not in self.leading:
             return Ratio(labels, lift)
-        scores = [
-            *smoothed_scores(geometry.terrain(labels), labels),
-            *linear_scores(geometry.space.points, labels).T,
-            *(table.held_out(labels) for table in self.crosstabs[contrast].pairs[:_BLENDED_PAIRS]),
-        ]
-        return boosted(blended(labels, lift, scores), geometry.terms)
+        return boosted(blended(labels, lift, linear_scores(self.geometry.space.points, labels)), self.geometry.terms)
 
 
 def fit_field(space: Space, design: Design, judgement: Judgement, settings: Settings) -> Field:
     """Nothing is outlined unless a test rejects."""
-    terms, used = Terms.of(space), np.ones(len(space.transform.features), bool)
-    geometry, test, alpha = Geometry(space, terms, used), judgement.test, settings.alpha
+    geometry, test, alpha = Geometry(space), judgement.test, settings.alpha
     labels = Labels.of_contrasts(space.points, design)
-    ranking = np.argsort([-scan.best[:, 0].max() for scan in test.scans], kind="stable").tolist()
-    if min(test.pvalue, judgement.of_rows.pvalue) > alpha:
-        return Field(geometry, labels, ranking, [], [], [])
-
-    progress.info("Outlining regions")
+    leading = np.argsort([-scan.best[:, 0].max() for scan in test.scans], kind="stable")[:_LEADING].tolist()
     if design.subjects:  # one subject with a great deal of a population must not hide the others' difference in it
-        labels = [each.winsorised(geometry.communities[-2][space.tiling.of_row]) for each in labels]
+        labels = [each.winsorised(space.graph) for each in labels]
+    search, shifts = Search(labels, alpha, seeks_shifts=not design.subjects), []
+    if test.pvalue <= alpha:
+        progress.info("Outlining regions")
+        # A column that has moved, or whose difference is usual, would draw every other outline towards itself. So
+        # those are sought without it first, unless most numbers have moved, and with them the sample as a whole.
+        calm = geometry.without(judgement.usual_features(alpha))
+        shifts = _shifts_of_all_rows(calm, labels, test, alpha)
+        moved = np.isin(np.arange(len(calm.used)), [shift.feature for shift in shifts])
+        if 0 < len(shifts) < min(max(np.sum(space.grid.ordered & calm.used) / 2, 2), calm.used.sum() - 1):
+            search.run(
+                test, calm.without(moved), partial(_is_beyond, space.points[:, moved[space.transform.axes]], labels)
+            )
+        for each in dict.fromkeys([calm, geometry]):
+            search.run(test, each)
+    outlines, shifts = list(search.outlines), shifts + [each.shift for each in search.outlines if each.shift]
+    if judgement.of_rows is not test and judgement.of_rows.pvalue <= alpha:
+        search.run(judgement.of_rows, geometry, sketches=_USUAL_IN_A_COHORT * bool(design.subjects))
+    return Field(
+        geometry, labels, leading, shifts, outlines, [each for each in search.outlines if each not in outlines]
+    )
 
-    def contrasts(by: Test) -> list[tuple[int, Labels, Scan, float]]:
-        return [(number, *each, alpha) for number, each in enumerate(zip(labels, by.scans, strict=True))]
 
-    def search(by: Test, drawn_on: Geometry, outlines: list[Outline]) -> list[Outline]:
-        # Of several groups, one is often short of a place only because another has much of it. So excesses go first.
-        for side in ((1, 0) if len(labels) > 1 else (0,)) if by.pvalue <= alpha else ():
-            outlines = further_outlines([Outliner(drawn_on, *each, side) for each in contrasts(by)], outlines)
-        return outlines
-
-    # A column whose difference is usual would draw the outline of any other finding towards itself.
-    calm = Geometry(space, terms, ~wander) if (wander := judgement.usual_features(alpha)).any() else geometry
-    moved = [shift for each in contrasts(test) for shift in shifts_of(space, *each) if test.pvalue <= alpha]
-    shifts, unmoved = _shifts(calm, labels, moved)
-    outlines = search(test, calm, beyond(search(test, unmoved, []), labels) if unmoved else [])
-    outlines = outlines if calm is geometry else search(test, geometry, outlines)
-    usual = [] if judgement.of_rows is test else search(judgement.of_rows, geometry, outlines)[len(outlines) :]
-    return Field(geometry, labels, ranking, shifts, outlines, usual)
+def _shifts_of_all_rows(geometry: Geometry, labels: list[Labels], test: Test, alpha: float) -> list[Shift]:
+    """Return the largest shift of each number that has a significant interval, if it is confined to no segment."""
+    largest: dict[int, Shift] = {}
+    for contrast, (scan, own) in enumerate(zip(test.scans, labels, strict=True)):
+        for observed in scan.observed:
+            view = observed.view
+            if view.kind == INTERVAL and not view.has_levels and (feature := view.features[0]) in geometry.named:
+                pvalue = float(scan.pvalues(observed.score.max(initial=NO_SCORE, where=observed.novelty == 0)))
+                shift = pvalue <= alpha and shift_of(geometry, own, own.weight, feature, Box({}), contrast, pvalue)
+                if shift and not shift.segment.masks and shift.score >= largest.get(feature, shift).score:
+                    largest[feature] = shift
+    return sorted(largest.values(), key=lambda shift: -abs(shift.gap))
 
 
-def _shifts(geometry: Geometry, labels: list[Labels], found: list[Shift]) -> tuple[list[Shift], Geometry | None]:
-    """Return each feature's largest shift if it is one of everything; and the geometry beyond them, if there is one."""
-    space, largest = geometry.space, dict[int, Shift]()
-    for shift in sorted(found, key=lambda shift: -abs(shift.gap)):
-        largest.setdefault(shift.feature, shift)
-    shifts = list(largest.values())
-    # If most numbers have moved, so has the sample as a whole, and nothing lies beyond that. Nor does much lie in
-    # a single other feature.
-    while 0 < len(shifts) < min(max(np.sum(space.grid.ordered & geometry.used) / 2, 2), geometry.used.sum() - 1):
-        moved = np.isin(np.arange(len(geometry.used)), [shift.feature for shift in shifts])
-        unmoved = Geometry(space, geometry.terms, geometry.used & ~moved)
-        place = unmoved.communities[-1][unmoved.graph.tiling.of_row]
-        even = [shift for shift in shifts if is_everywhere(shift, space, labels[shift.contrast], place)]
-        if even == shifts:
-            return shifts, unmoved
-        shifts = even
-    return shifts, None
+def _is_beyond(shifted: np.ndarray, labels: list[Labels], outline: Outline) -> bool:
+    """Whether an outline still reaches the floor under weights that even out the `shifted` coordinates.
+
+    Columns that go with a shifted one differ too, but no longer under those weights.
+    """
+    own = labels[outline.contrast]
+    chance = expit(blended(own, 0 * own.weight, linear_scores(shifted, own)).log + logit(own.rate))
+    even = Labels.of(own.in_y, own.weight * np.abs(own.in_y - chance), own.unit)
+    size, hits = (outline.inside @ (even.weight * rows) for rows in (True, even.in_y == (outline.side > 0)))
+    return bool(hits + np.sqrt(size) > even.floor(outline.side) * size)

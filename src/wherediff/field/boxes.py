@@ -13,7 +13,12 @@ from wherediff.plumbing.runtime import compiled, subroutine
 
 MAX_TERMS = 5
 #: A condition must raise a box's score by this share, however many rows there are, or a person could not name the box.
-WORTH_A_CONDITION = 0.04
+_WORTH_A_CONDITION = 0.04
+
+
+def price_of(score: float, least: float) -> float:
+    """Return the price of one condition in a shape with this score."""
+    return max(least, _WORTH_A_CONDITION * score)
 
 
 class Objective(Protocol):

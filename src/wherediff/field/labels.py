@@ -9,14 +9,23 @@ from scipy.special import expit, logit
 
 from wherediff.design import Design
 from wherediff.neighbours import distinct_rows
+from wherediff.space.graph import Graph
 
 #: A region holds at least this many times more of one sample than of the other, as shares of each.
 MIN_FOLD = 1.5
 FOLDS = 5
-_LIKE_THE_SEED = 0.75
-_OUTLYING = 1.5
+_SURE = 1 - 1e-9
+#: An excess leaves other places short, which is background up to this fold change. Beyond it they are all but empty.
+_MOST_SHORTFALL = 5
+#: Nor is a shortfall spread evenly: in places it is this many times its mean.
+_UNEVEN = 3
 #: So few equal rows may be one row written again, which must not predict itself. More are a discrete value.
 _FEW_COPIES = 5
+
+
+def raised(share: float, fold: float) -> float:
+    """Return a share whose odds are so many times higher."""
+    return share * fold / (1 + share * (fold - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +75,20 @@ class Labels:
         """Return (2, size): the weight of x and of y among the rows that have each code."""
         return np.bincount(codes + size * self.in_y.astype(np.intp), self.weight, 2 * size).reshape(2, size)
 
-    def winsorised(self, place: np.ndarray) -> Labels:
-        """Return the labels with no unit having far more of any place than nearly all other units have."""
-        count = self.unit.max() + 1
-        slot = place * count + self.unit
-        shares = np.bincount(slot, minlength=(place.max() + 1) * count).reshape(-1, count) / np.bincount(self.unit)
-        cap = _OUTLYING * np.quantile(shares, 0.9, axis=1, method="lower", keepdims=True) + 1e-3
-        weight = self.weight * (cap / np.maximum(shares, cap)).ravel()[slot]
-        return Labels.of(self.in_y, weight, self.unit, blocked=self.blocked)
+    def winsorised(self, graph: Graph) -> Labels:
+        """Return the labels with no unit having far more of any population than nearly all other units have."""
+        count, members = self.unit.max() + 1, graph.populations.members
+        slot = graph.tiling.of_row * count + self.unit
+        shares = (
+            members @ np.bincount(slot, minlength=members.shape[1] * count).reshape(-1, count) / np.bincount(self.unit)
+        )
+        cap = (
+            MIN_FOLD * np.quantile(shares, 0.9, axis=1, method="lower", keepdims=True)
+            + shares.mean(axis=1, keepdims=True) / 2
+        )
+        surplus = np.ones((members.shape[1], count))
+        np.maximum.at(surplus, members.indices, np.repeat(shares / cap, np.diff(members.indptr), axis=0))
+        return Labels.of(self.in_y, self.weight / surplus.ravel()[slot], self.unit, blocked=self.blocked)
 
     def pool(self, side: int) -> float:
         """Return the pool's share of y (side 1) or of x (side -1)."""
@@ -81,7 +96,7 @@ class Labels:
 
     def floor(self, side: int) -> float:
         """Return the share of that sample at the least fold change."""
-        return float(expit(logit(self.pool(side)) + np.log(MIN_FOLD)))
+        return raised(self.pool(side), MIN_FOLD)
 
     @cached_property
     def held(self) -> list[np.ndarray]:
@@ -119,10 +134,10 @@ class Excess:
         Whether each row is of the sample in excess.
     weight
         Zero for the rows that earlier outlines hold.
-    floor
-        The share that an outline must reach.
     least
-        The lowest share that the model allows inside.
+        The lowest share of a shape that was drawn to fit the labels. It is above the deepest of a shortfall.
+    fold
+        The one that is left out, or -1.
     """
 
     labels: Labels
@@ -131,37 +146,28 @@ class Excess:
     slot: np.ndarray
     weight: np.ndarray
     background: float
-    floor: float
     least: float
+    fold: int = -1
 
     @classmethod
-    def of(cls, labels: Labels, side: int, taken: np.ndarray) -> Excess:
-        """`taken` is the side of the outline that holds each row, or 0.
+    def of(cls, labels: Labels, side: int, free: np.ndarray, unclaimed: np.ndarray) -> Excess:
+        """An outline may hold the `free` rows. The background is the share among those that are in no outline yet."""
+        own, pool, rest = labels.in_y == (side > 0), labels.pool(side), labels.weight * unclaimed
+        shortfall = rest @ own / (rest.sum() or 1) - pool
+        background, deepest = np.clip(pool + shortfall * np.array([1, _UNEVEN]), pool, raised(pool, _MOST_SHORTFALL))
+        return cls(labels, side, own, labels.slot, labels.weight * free, background, raised(deepest, MIN_FOLD))
 
-        An excess in one place leaves all others short. That compositional effect is background, up to the floor.
-        """
-        own, pool, floor = labels.in_y == (side > 0), labels.pool(side), labels.floor(side)
-        rest = labels.weight * (taken != -side)
-        rate = rest @ own / max(rest.sum(), 1e-300)
-        background = float(np.clip(rate, pool, floor))
-        return cls(labels, side, own, labels.slot, labels.weight * (taken == 0), background, floor, floor)
-
-    def like(self, seed: np.ndarray) -> Excess:
-        """Return the model for an outline of this seed.
-
-        A compositional effect beyond the floor is a difference like any other, and is outlined whole. Blocks differ by
-        chance over wide areas, which would swallow a small true region, so theirs must be nearly as strong as its seed.
-        """
-        background = self.background if self.background < self.floor else self.labels.pool(self.side)
-        near = background + _LIKE_THE_SEED * self.labels.blocked * (self.rate(seed) - background)
-        return replace(self, background=background, least=max(self.floor, near))
+    @property
+    def floor(self) -> float:
+        """The share that a whole population must reach."""
+        return raised(self.background, MIN_FOLD)
 
     @cached_property
     def hits(self) -> np.ndarray:
         return self.weight * self.own
 
     def without(self, fold: int) -> Excess:
-        return replace(self, weight=self.weight * self.labels.factors[fold][self.slot])
+        return replace(self, weight=self.weight * self.labels.factors[fold][self.slot], fold=fold)
 
     def among(self, rows: np.ndarray | slice) -> Excess:
         return replace(self, own=self.own[rows], slot=self.slot[rows], weight=self.weight[rows])
@@ -183,18 +189,18 @@ class Excess:
 
     def ratio(self, size: np.ndarray | float, hits: np.ndarray | float) -> np.ndarray:
         """Return the log-likelihood ratio of sets with these counts, at the likeliest share that is allowed."""
-        rate = np.clip(hits / np.maximum(size, 1e-300), self.least, 1 - 1e-12)
+        rate = np.clip(hits / np.maximum(size, 1e-300), self.least, _SURE)
         return hits * np.log(rate / self.background) + (size - hits) * np.log((1 - rate) / (1 - self.background))
 
     def score(self, inside: np.ndarray) -> float:
         return float(self.ratio(*self.counts(inside)))
 
-    def reaches_floor(self, inside: np.ndarray) -> bool:
+    def share(self, inside: np.ndarray) -> float:
         size, hits = self.counts(inside)
-        return hits > self.floor * size
+        return hits / (size or 1)
 
     def proposals(self, inside: np.ndarray) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
         """Yield gains at the present share, then at twice the effect, which can leave a local optimum."""
         rate = self.rate(inside)
         yield partial(self.gains, rate)
-        yield partial(self.gains, min(float(expit(2 * logit(rate) - logit(self.background))), 1 - 1e-9))
+        yield partial(self.gains, min(expit(2 * logit(rate) - logit(self.background)), _SURE))

@@ -1,7 +1,7 @@
 """The cross-fitted log density ratio, and the bound on the Jensen-Shannon divergence that it gives.
 
-One bit less the held-out log-loss is a lower bound for any ratio, and is tight for the true one. Here the outlines,
-smoothed labels, linear scores and tables of pairs are blended, and boosted trees are fitted to what they leave.
+One bit less the held-out log-loss is a lower bound for any ratio, and is tight for the true one. Here the outlines
+and linear scores are blended, and boosted trees are fitted to what they leave.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from scipy.optimize import minimize
 from scipy.special import entr, expit, logit, stdtrit
 
 from wherediff.field.labels import FOLDS, Labels
-from wherediff.field.smoothing import Terrain
 from wherediff.field.terms import Terms
 from wherediff.field.trees import Booster
 from wherediff.plumbing.runtime import in_parallel
@@ -54,15 +53,21 @@ def discrepancy_of(log_ratio: np.ndarray) -> np.ndarray:
     return (1 - (entr(expit(log_ratio)) + entr(expit(-log_ratio))) / np.log(2)).clip(0, 1)
 
 
-def smoothed_scores(terrain: Terrain, labels: Labels) -> list[np.ndarray]:
-    shares = [np.clip(labels.rate + each.held_out, 1e-9, 1 - 1e-9) for each in terrain.smoothings]
-    return [(logit(share) - logit(labels.rate)).clip(-4, 4) for share in shares]
+def lift_of(labels: Labels, outlines: Sequence[np.ndarray]) -> np.ndarray:
+    """Return each row's log ratio in the first of some held-out outlines that holds it, or else in the rest."""
+    if not outlines:
+        return np.zeros(len(labels.in_y))
+    place = np.argmax([*outlines, np.ones(len(labels.in_y), bool)], axis=0)
+    counts = np.bincount(2 * FOLDS * place + labels.slot, labels.weight, 2 * FOLDS * (len(outlines) + 1))
+    others = (counts.reshape(-1, 1, 2 * FOLDS) * labels.factors).reshape(-1, FOLDS, FOLDS, 2).sum(axis=2)
+    shares = (others[..., 1] + labels.rate) / (others.sum(axis=-1) + 1)
+    return (logit(shares) - logit(labels.rate))[place, labels.fold]
 
 
-def blended(labels: Labels, lift: np.ndarray, scores: Sequence[np.ndarray]) -> Ratio:
+def blended(labels: Labels, lift: np.ndarray, scores: np.ndarray) -> Ratio:
     """Add held-out scores to the outlines' `lift`, each fold with the non-negative weights that suit the others."""
     level = np.ones(len(lift))
-    columns = np.column_stack([lift, -lift, level, -level, *scores]).astype(np.float32)
+    columns = np.column_stack([lift, -lift, level, -level, scores]).astype(np.float32)
     rows = np.concatenate([np.flatnonzero(labels.in_y == side)[:_BLEND_ROWS] for side in (False, True)])
     shares = labels.shares
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.field.graph import Graph
+from wherediff.space.graph import Graph
 from wherediff.landscape import Landscape
 
 

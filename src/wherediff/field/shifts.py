@@ -1,122 +1,158 @@
-"""Columns that have moved in nearly all rows, as a marker does when a batch is stained more brightly.
+"""A column that has moved, in all rows or within a segment: by a factor, by an offset, to a default value or to gaps.
 
-A move counts if it is even on either of two scales. An added constant is even in the column's own units. A background
-that falls away from a pile at zero is even only in normal scores.
+One such shift explains both an excess of new values and the hole that they leave among the old.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import ndtri
 
+from wherediff.field.boxes import Box, climb, price_of
+from wherediff.field.geometry import Geometry
 from wherediff.field.labels import Labels
-from wherediff.field.linear import linear_scores
-from wherediff.field.outlines import Outline
-from wherediff.field.ratio import blended
-from wherediff.significance.scan import NO_SCORE, Scan
-from wherediff.space import Space
-from wherediff.space.neighbourhoods import INTERVAL
+from wherediff.significance.tallies import log_likelihood_ratio
+from wherediff.space.grid import roundest
 
-_DECILES = np.arange(1, 10) / 10
-#: At half the deciles of the pool the samples must lie this far apart, in standard deviations of a normal law.
-_LEAST_GAP = 0.5
-#: At every decile they must lie apart by this share of the most. A population that has moved by itself does not.
-_EVENNESS = 0.15
-#: From place to place, a shift has at most this standard deviation for its size.
-_UNEVEN = 0.6
-#: The share of its log fold change that an outline beyond the shifts keeps when they are evened out.
-_KEPT = 0.6
+#: Two normal laws that are half a standard deviation apart have this largest gap between their distribution functions.
+_LEAST_GAP = 0.2
+_FIT_ROWS = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shift:
+    """
+    Attributes
+    ----------
+    segment
+        The rows in which the feature moved. A box without conditions is all of them.
+    moved
+        The feature's bins that y has more of there.
+    kind, size
+        What was done to x's values: the factor, the offset, or the value that took their place, which may be NaN.
+    median, gap
+        y's median less x's; and how far they lie apart, in standard deviations of a normal law.
+    score
+        As that of a shape.
+    """
+
     feature: int
     contrast: int
-    amount: float  # y's median less x's, in the user's units
-    gap: float  # in normal scores: the median over the deciles, positive where y is higher
     pvalue: float
+    segment: Box
+    moved: np.ndarray
+    kind: Literal["factor", "offset", "value"]
+    size: float
+    median: float
+    gap: float
+    score: float
 
 
-def shifts_of(space: Space, contrast: int, labels: Labels, scan: Scan, alpha: float) -> list[Shift]:
-    """Return the numbers that have a significant interval, and are higher in one sample at every decile."""
-    found, grid = [], space.grid
-    for observed in scan.observed:
-        if observed.view.kind != INTERVAL or observed.view.has_levels:
-            continue
-        (feature,) = observed.view.features
-        pvalue = float(scan.pvalues(observed.score.max(initial=NO_SCORE, where=observed.novelty == 0)))
-        if pvalue > alpha or space.transform.features[feature].embedding:
-            continue
-        counts = labels.counts(grid.bins[:, feature], grid.sizes[feature] + 1)[:, :-1]
-        if counts.sum(axis=1).min() == 0:
-            continue
-        below = counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True)
-        deciles = np.unique(np.searchsorted(below.mean(axis=0), _DECILES))
-        gaps = np.subtract(*ndtri(below[:, deciles].clip(0.001, 0.999)))
-        if len(deciles) > len(_DECILES) / 2 and abs(gap := float(np.median(gaps))) >= _LEAST_GAP:
-            moves = _moves(space.values[:, feature], labels)
-            if any(each.min() >= _EVENNESS * each.max() > 0 for each in (np.sign(gap) * gaps, np.sign(gap) * moves)):
-                found.append(Shift(feature, contrast, float(moves[len(moves) // 2]), gap, pvalue))
-    return found
+class _Exchange:
+    """Within a set of rows, the log-likelihood ratio of y's having more of the `moved` rows, and so less of the others."""
+
+    def __init__(self, in_y: np.ndarray, weight: np.ndarray, moved: np.ndarray) -> None:
+        self._slot, self._weight = 2 * moved + in_y, weight
+
+    def score(self, inside: np.ndarray) -> float:
+        counts = self._counts(inside)
+        return float(log_likelihood_ratio(counts.sum(axis=1), counts[:, 1], counts[:, 1].sum() / counts.sum()).sum())
+
+    def proposals(self, inside: np.ndarray) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
+        """Yield each row's gain at the present shares; and then if y had nearly none of the old values."""
+        counts = self._counts(inside)
+        for shares in counts, np.where([[False, True], [False, False]], np.sqrt(counts) / 2, counts):
+            gains = np.log(shares / shares.sum(axis=1, keepdims=True) * counts.sum() / counts.sum(axis=0)).ravel()
+            yield lambda rows, gains=gains: gains[self._slot[rows]] * self._weight[rows]  # type: ignore[misc]
+
+    def _counts(self, inside: np.ndarray) -> np.ndarray:
+        return np.bincount(self._slot, self._weight * inside, 4).reshape(2, 2) + 0.5
 
 
-def is_everywhere(shift: Shift, space: Space, labels: Labels, place: np.ndarray) -> bool:
-    """Whether a shift is much the same in all places, which must have been drawn without its feature.
-
-    If it is not, populations have come and gone, and happen to lie higher or lower.
-    """
-    bins, counts = space.grid.bins[:, shift.feature], space.grid.counts(shift.feature)[:-1]
-    scores = np.append(ndtri(((counts.cumsum() - counts / 2) / counts.sum()).clip(0.001, 0.999)), 0)[bins]
-    slot, weight = 2 * place + labels.in_y, labels.weight * (bins < len(counts))
-    sizes = np.bincount(slot, weight, 2 * place.max() + 2)
-    precision = sizes[::2] * sizes[1::2] / (sizes[::2] + sizes[1::2]).clip(1e-9)
-
-    def is_even(column: np.ndarray) -> bool:
-        means = np.bincount(slot, weight * column, len(sizes)) / sizes.clip(1e-9)
-        gaps, noise = means[1::2] - means[::2], np.average(np.square(column - means[slot]), weights=weight)
-        usual = np.average(gaps, weights=precision)
-        variance = (precision @ np.square(gaps - usual) - noise * np.count_nonzero(precision)) / precision.sum()
-        return bool(usual * shift.gap > 0 and variance < (_UNEVEN * usual) ** 2)
-
-    scaled = space.points[:, np.searchsorted(space.transform.axes, shift.feature)]
-    return bool(precision.any()) and (is_even(scores) or is_even(scaled))
-
-
-def beyond(outlines: list[Outline], labels: list[Labels]) -> list[Outline]:
-    """Of outlines drawn without the shifted features, return those that the shifts do not explain.
-
-    Features that go with a shifted one differ too. Weights that even out the shifted features remove such differences.
-    """
-    kept, taken = [], np.zeros(len(labels[0].in_y), bool)
-    evened: dict[int, Labels] = {}
-    for outline in outlines:
-        own, space = labels[outline.contrast], outline.geometry.space
-        if outline.contrast not in evened:
-            scores = linear_scores(space.points[:, ~outline.geometry.used[space.transform.axes]], own)
-            chance = expit(blended(own, np.zeros(len(taken)), list(scores.T)).log + logit(own.rate))
-            evened[outline.contrast] = replace(own, weight=own.weight * np.abs(own.in_y - chance))
-        (before, _), (after, error) = (_log_fold(each, outline.rows) for each in (own, evened[outline.contrast]))
-        if outline.side * (after - _KEPT * before) > -2 * error:
-            # It also gets the rows that it had left to an outline now dropped.
-            rows = np.flatnonzero(outline.shape.members(outline.geometry) & ~taken)
-            taken[rows] = True
-            kept.append(replace(outline, rows=rows))
-    return kept
+def shift_of(
+    geometry: Geometry, labels: Labels, weight: np.ndarray, feature: int, start: Box, contrast: int, pvalue: float
+) -> Shift | None:
+    """Seek the segment in which a feature moved, from a `start`. Return None unless one simple map explains the move."""
+    rows = np.flatnonzero(weight)[: 5 * _FIT_ROWS]
+    terms, in_y, weight = geometry.terms.among(rows), labels.in_y[rows], weight[rows]
+    others = np.setdiff1d(geometry.named, [n for n, term in enumerate(terms.terms) if feature in term.features])
+    segment, bins = Box({term: mask for term, mask in start.masks.items() if term in others}), terms.bins[feature]
+    for _ in range(2):
+        inside = segment.members(terms)
+        x, y = (np.bincount(bins, weight * (inside & (in_y == side)), terms.size(feature)) for side in (False, True))
+        if not (x.any() and y.any()):
+            return None
+        exchange = _Exchange(in_y, weight, (moved := _gained(y / y.sum() - x / x.sum(), terms.ordered[feature]))[bins])
+        cost = price_of(exchange.score(inside), terms.cost)
+        segment = climb(terms, segment, exchange, cost=cost, choice_cost=np.sqrt(cost / terms.cost), allowed=others)
+    inside, values = segment.members(terms), geometry.space.values[rows, feature]
+    old, new = (_Values(values[own][:_FIT_ROWS], weight[own][:_FIT_ROWS]) for own in (inside & ~in_y, inside & in_y))
+    if not (
+        old.size
+        and new.size
+        and (found := _map(old, new, ordered=terms.ordered[feature], everywhere=not segment.masks))
+    ):
+        return None
+    ratio = exchange.score(inside)
+    score = ratio - (1 + len(segment.masks)) * price_of(ratio, terms.cost / 2)
+    median = new.median - old.median if terms.ordered[feature] else np.nan
+    gap = np.sign(median) * 2 * ndtri((1 + old.distance(new) * (1 - 1 / (old.size + new.size))) / 2)
+    return Shift(feature, contrast, pvalue, segment, moved, *found, median, gap, score)
 
 
-def _log_fold(labels: Labels, rows: np.ndarray) -> tuple[float, float]:
-    """Return the log of y's share of some rows over x's, and its standard error."""
-    sums, squares = (np.bincount(labels.in_y[rows], labels.weight[rows] ** power, 2) for power in (1, 2))
-    if not sums.all():
-        return 0.0, np.inf
-    shares = sums / np.bincount(labels.in_y, labels.weight, 2)
-    return float(np.log(shares[1] / shares[0])), float(np.sqrt(np.sum(squares / sums**2)))
+def _gained(excess: np.ndarray, ordered: bool) -> np.ndarray:
+    """Return the bins that hold most of an excess: a run of a number's, its gaps, or one level."""
+    place, totals = np.arange(len(excess)), np.append(0, excess[:-1].cumsum())
+    rises = totals - np.minimum.accumulate(totals)
+    if not ordered or excess[-1] >= rises.max():
+        return place == excess.argmax()
+    return (totals[: (stop := rises.argmax())].argmin() <= place) & (place < stop)
 
 
-def _moves(column: np.ndarray, labels: Labels) -> np.ndarray:
-    """Return y's deciles less x's."""
-    order = np.argsort(column)
-    weight = (labels.weight * ~np.isnan(column))[order]
-    below = [np.cumsum(weight * (labels.in_y[order] == side)) for side in (False, True)]
-    x, y = (column[order[np.searchsorted(each, _DECILES * each[-1])]] for each in below)
-    return np.asarray(y - x)
+class _Values:
+    """One sample's values in a segment. Gaps come last."""
+
+    def __init__(self, values: np.ndarray, weight: np.ndarray) -> None:
+        order = np.argsort(values)
+        self.values, self.weight, self.size = values[order], weight[order], len(values)
+        self._below = np.append(0, self.weight.cumsum()) / (weight.sum() or 1)
+
+    def below(self, points: np.ndarray, side: Literal["left", "right"] = "right") -> np.ndarray:
+        return self._below[np.searchsorted(self.values, points, side)]
+
+    def quantile(self, share: np.ndarray | float) -> np.ndarray:
+        """Of the values that are no gaps."""
+        return self.values[(np.searchsorted(self._below, share * self.below(np.array(np.inf))) - 1).clip(0)]
+
+    @property
+    def median(self) -> float:
+        return float(self.quantile(0.5))
+
+    def distance(self, other: _Values) -> float:
+        """Return the largest gap between the two distribution functions (Kolmogorov's)."""
+        points = np.append(self.values, other.values)
+        return float(np.abs(self.below(points) - other.below(points)).max())
+
+
+def _map(
+    old: _Values, new: _Values, *, ordered: bool, everywhere: bool
+) -> tuple[Literal["factor", "offset", "value"], float] | None:
+    """Return what turns the old values into the new, if it leaves under half of the distance between them."""
+    piles = [each.below(new.values) - each.below(new.values, "left") for each in (old, new)]
+    if (grown := piles[1] - piles[0]).max() > 1 - _LEAST_GAP:
+        return "value", new.values[grown.argmax()]
+    if not ordered or (distance := old.distance(new)) < (_LEAST_GAP if everywhere else 1 - 2 * _LEAST_GAP):
+        return None
+    # Each decile gives an estimate. The roundest number in their middle half is what a person would say.
+    before, after = (each.quantile(np.arange(1, 10) / 10) for each in (old, new))
+    with np.errstate(all="ignore"):
+        maps = {"offset": (np.add, after - before), "factor": (np.multiply, after / before)}
+    fits = []
+    for kind, (apply, estimates) in maps.items():
+        if len(known := estimates[np.isfinite(estimates) & ((estimates > 0) | (kind == "offset"))]):
+            low, high = np.quantile(known, [[1 / 4], [3 / 4]])
+            size = float(roundest(low, np.nextafter(high, np.inf))[0])
+            fits.append((_Values(apply(old.values, np.median(known)), old.weight).distance(new), kind, size))
+    return min(fits)[1:] if fits and (2 if everywhere else 3) * min(fits)[0] < distance else None  # type: ignore[return-value]

@@ -1,67 +1,24 @@
-"""The share of y, smoothed along the graph of tiles at a ladder of scales."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""One sample's excess, smoothed along the graph of tiles at a few scales."""
 
 import numpy as np
 
-from wherediff.field.graph import Graph
 from wherediff.field.labels import FOLDS, Labels
-from wherediff.landscape import Landscape
-from wherediff.plumbing.runtime import in_parallel
+from wherediff.space.graph import Graph
 
-_STEPS = (2, 6, 18, 54)
-#: Noise alone makes so few tiles clear.
-_NEGLIGIBLE = 0.002
+#: Of the walk, from one scale to the next.
+_STEPS = (3, 6, 18)
 
 
-@dataclass(frozen=True, eq=False)
-class Smoothing:
-    """How far one sample's share lies above its share of the pool, at one scale."""
+def smoothed_excess(graph: Graph, labels: Labels, side: int) -> list[np.ndarray]:
+    """Return, for each scale, (tiles, folds + 1): the sample's share less the pool's, without each fold and with all."""
+    weights = [*map(labels.training, range(FOLDS)), labels.weight]
+    # Each column counts as much as all the rows, so that one column of weights divides them all.
+    amounts = [side * (labels.in_y - labels.rate) * w * (labels.weight.sum() / (w.sum() or 1)) for w in weights]
+    sums = np.transpose([graph.tally(each) for each in [*amounts, labels.weight]])
 
-    graph: Graph
-    heights: np.ndarray  # (tiles, folds + 1) without each fold, and then from all the labels
-    held_out: np.ndarray  # for each row, from the labels outside its fold
+    def heights(sums: np.ndarray) -> np.ndarray:
+        return sums[:, :-1] / np.where(sums[:, -1:], sums[:, -1:], 1)
 
-
-class Terrain:
-    """The labels as the walk on a graph smooths them.
-
-    Attributes
-    ----------
-    smoothings
-        Of the share of y, finest first.
-    """
-
-    def __init__(self, graph: Graph, labels: Labels) -> None:
-        self.graph, self._labels, tiling = graph, labels, graph.tiling
-        weights = [*map(labels.training, range(FOLDS)), labels.weight]
-        # Each column counts as much as all the rows, so that one column of weights divides them all.
-        amounts = [(labels.in_y - labels.rate) * w * (labels.weight.sum() / max(w.sum(), 1e-9)) for w in weights]
-        self._sums = np.transpose(
-            [np.bincount(tiling.of_row, w, len(tiling.centres)) for w in [*amounts, labels.weight]]
-        )
-        self.smoothings = list(self._smoothed(self._sums))
-        self._sides: dict[int, list[tuple[Smoothing, Landscape]]] = {}
-
-    def excesses(self, side: int) -> list[tuple[Smoothing, Landscape]]:
-        """Return the smoothings of one side's excess, with the places levelled where the other side's is clear.
-
-        Where the two touch, they would cancel and leave a strip in neither.
-        """
-        if side not in self._sides:
-            sums, labels = self._sums.copy(), self._labels
-            clear = -side * self.smoothings[-2].heights > abs(labels.floor(-side) - labels.pool(-side))
-            sums[:, :-1] *= side * ~clear
-            signed = (Smoothing(self.graph, side * each.heights, side * each.held_out) for each in self.smoothings)
-            self._sides[side] = in_parallel(
-                lambda each: (each, Landscape(each.heights[:, -1], self.graph.neighbours)),
-                self._smoothed(sums) if clear.mean() > _NEGLIGIBLE else signed,
-            )
-        return self._sides[side]
-
-    def _smoothed(self, sums: np.ndarray) -> Iterator[Smoothing]:
-        for steps in np.diff(_STEPS, prepend=0).tolist():
-            sums = self.graph.diffuse(sums, steps)
-            heights = sums[:, :-1] / (sums[:, -1:] + 1e-3)
-            yield Smoothing(self.graph, heights, heights[self.graph.tiling.of_row, self._labels.fold])
+    # Where the other sample is clearly in excess, it is levelled. Else the two would cancel where they touch.
+    sums[:, :-1] *= heights(graph.diffuse(sums, _STEPS[-1])) > labels.pool(-side) - labels.floor(-side)
+    return [heights(sums := graph.diffuse(sums, steps)) for steps in _STEPS]

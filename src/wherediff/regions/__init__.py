@@ -11,9 +11,10 @@ from wherediff.field import Field
 from wherediff.field.boxes import Box
 from wherediff.field.geometry import Geometry
 from wherediff.field.likeness import Likeness
-from wherediff.field.outlines import Outline
+from wherediff.field.search import Outline
+from wherediff.field.shifts import Shift
 from wherediff.plumbing.runtime import in_parallel
-from wherediff.regions.descriptions import description, rule_of
+from wherediff.regions.descriptions import description, rule_of, told
 from wherediff.regions.features import ranked_features
 from wherediff.regions.intervals import FoldIntervals
 from wherediff.regions.makeup import makeup_of, plain, typical_rows
@@ -76,6 +77,8 @@ class Found:
     hint: Box
     held_out: np.ndarray | None = None  # without them it has no interval
     design_effect: float = np.nan
+    stability: float = np.nan
+    shift: Shift | None = None
 
 
 def find_regions(table: Table, design: Design, space: Space, test: Test, field: Field) -> tuple[Regions, Regions]:
@@ -93,21 +96,12 @@ def find_regions(table: Table, design: Design, space: Space, test: Test, field: 
 
 
 def _placed(table: Table, space: Space, outlines: list[Outline]) -> tuple[list[Found], Atlas]:
-    found, areas, tilings = [], [], []
+    found, areas, tilings, taken = [], [], [], np.zeros(len(space.points), bool)
     for each in outlines:
-        shape = each.shape
-        found.append(
-            Found(
-                each.rows,
-                each.contrast,
-                each.side,
-                each.pvalue,
-                each.geometry,
-                shape.box,
-                each.held_out,
-                each.design_effect,
-            )
-        )
+        shape, rows = each.shape, np.flatnonzero(each.inside & ~taken)
+        taken |= each.inside
+        facts = np.flatnonzero(each.held_out), each.design_effect, each.stability, each.shift
+        found.append(Found(rows, each.contrast, each.side, each.pvalue, each.geometry, shape.box, *facts))
         rule, mosaic, tiles = rule_of(each.geometry, shape.box), None, None
         if shape.tiling is not None and shape.tiles is not None:
             tilings += [] if shape.tiling in tilings else [shape.tiling]
@@ -140,23 +134,33 @@ def regions_of(
 
     rules = in_parallel(rule, range(len(found)))
     names = np.array(space.transform.columns, dtype=object)
-    moved = names[[shift.feature for shift in field.shifts]]
+    everywhere = names[[shift.feature for shift in field.shifts if not shift.segment.masks]]
+    restated = [
+        names[each.shift.feature] if each.shift else next((name for name in rule.columns if name in everywhere), "")
+        for each, rule in zip(found, rules, strict=True)
+    ]
     described = pd.DataFrame(
         {
             **_intervals(table, design, field, found),
             **_rule_columns(table, design, space, found, rules),
-            "shifted": np.array([next((name for name in rule.columns if name in moved), "") for rule in rules], object),
+            "shifted": np.array(restated, object),
             "design_effect": np.array([each.design_effect for each in found], float),
+            "stability": np.array([each.stability for each in found], float),
         }
     )
     shifts = {
-        "feature": moved,
+        "feature": names[[shift.feature for shift in field.shifts]],
         **(
             {"side_y": [design.contrasts[each.contrast].name for each in field.shifts]} if len(field.labels) > 1 else {}
         ),
-        "shift": np.array([shift.amount for shift in field.shifts]),
+        "shift": np.array([shift.median for shift in field.shifts]),
         "shift_sd": np.array([shift.gap for shift in field.shifts]),
         "pvalue": np.maximum([shift.pvalue for shift in field.shifts], test.pvalue),
+        "description": np.array([told(field.geometry, shift) for shift in field.shifts], object),
+        "where": np.array(
+            [_query(table, space, rule_of(field.geometry, shift.segment, equalities=True)) for shift in field.shifts],
+            object,
+        ),
     }
     beside = table.described.take(design.rows)
     return Regions(
@@ -233,3 +237,11 @@ def _examples(
     ]
     examples = pd.concat([plain(part) for part in parts], axis=1)
     return examples.loc[:, ~examples.columns.duplicated()]
+
+
+def _query(table: Table, space: Space, rule: Rule) -> str:
+    return (
+        applied(rule, space.transform, table.with_covariates, table.given, table.positions)[0]
+        if rule.conditions
+        else ""
+    )

@@ -6,6 +6,7 @@ import pandas as pd
 from wherediff.design.permutations import FLOAT32_SLACK, pvalues
 from wherediff.field import Field
 from wherediff.field.labels import Labels
+from wherediff.regions.crosstabs import Crosstabs
 from wherediff.significance import Test
 from wherediff.significance.scan import NO_SCORE
 from wherediff.space import Space
@@ -17,14 +18,14 @@ def ranked_features(space: Space, test: Test, field: Field) -> pd.DataFrame:
 
     Of several contrasts, a column is shown in the leading one in which it explains most.
     """
-    tables = [_in_contrast(space, test, field, contrast)[~space.covariates] for contrast in field.crosstabs]
+    tables = [_in_contrast(space, test, field, contrast)[~space.covariates] for contrast in field.leading]
     table = pd.concat(tables).sort_values(["jsd_bits", "distance"], ascending=False, kind="stable")
     return table.drop_duplicates("feature", ignore_index=True)
 
 
 def _in_contrast(space: Space, test: Test, field: Field, contrast: int) -> pd.DataFrame:
     scan, moments, labels = test.scans[contrast], test.moments(contrast), field.labels[contrast]
-    names, crosstabs = np.array(space.transform.columns, dtype=object), field.crosstabs[contrast]
+    names, crosstabs = np.array(space.transform.columns, dtype=object), Crosstabs.of(space, labels)
     best: dict[tuple[int, ...], float] = {}
     for observed in scan.observed:
         features = observed.view.features

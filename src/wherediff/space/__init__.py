@@ -12,8 +12,8 @@ import pandas as pd
 from wherediff.plumbing.runtime import progress
 from wherediff.seeds import stream
 from wherediff.settings import Settings
-from wherediff.space.clusters import clusters
 from wherediff.space.combinations import Combinations
+from wherediff.space.graph import Graph
 from wherediff.space.grid import Grid
 from wherediff.space.neighbourhoods import View
 from wherediff.space.tiling import Tiling
@@ -30,6 +30,7 @@ class Space:
     grid: Grid
     combinations: Combinations
     tiling: Tiling
+    graph: Graph
     views: list[View]
     covariates: np.ndarray  # which features are adjusted for, and so are not compared by themselves
 
@@ -53,6 +54,6 @@ def space_of(
     combinations = Combinations.of(values, transform)
     views = views_of(tiling, grid, combinations, stream(settings.seed, "boxes"))
     views = [view for view in views if not (view.features and adjusted[list(view.features)].all())]
-    if clustered:
-        views += clusters(tiling.project(points), stream(settings.seed, "clusters"))
-    return Space(rows, transform, values, points, grid, combinations, tiling, views, adjusted)
+    graph = Graph(tiling)
+    views += [graph.populations.view(tiling)] if clustered else []
+    return Space(rows, transform, values, points, grid, combinations, tiling, graph, views, adjusted)

@@ -99,11 +99,11 @@ def _cuts(column: np.ndarray) -> np.ndarray:
         )
         anchors = ordered[(shares * (len(ordered) - 1)).astype(int)]
     anchors = np.unique(np.append(anchors, [column.min(), column.max()]))
-    cuts = _roundest(anchors[:-1], anchors[1:])
+    cuts = roundest(anchors[:-1], anchors[1:])
     return cuts[past_rounding(cuts) < anchors[1:]]
 
 
-def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Return a number with few digits in each interval [low, high)."""
     middle, cuts = low / 2 + high / 2, low.copy()
     finest = (

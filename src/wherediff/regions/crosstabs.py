@@ -7,7 +7,7 @@ import numpy as np
 from wherediff.field.labels import FOLDS, Labels
 from wherediff.plumbing.runtime import in_parallel
 from wherediff.space import Space
-from wherediff.space.neighbourhoods import ALL, INTERVAL, View
+from wherediff.space.neighbourhoods import INTERVAL, View
 
 #: A tile's share of y is drawn towards the pool's as by so many more rows. The best on held-out rows is taken.
 _PRIOR_ROWS = np.array([1, 4, 16, 64, 256, 1024])
@@ -20,12 +20,8 @@ _CLEAR_INTERACTION = 10
 @dataclass(frozen=True, eq=False)
 class Crosstab:
     view: View
-    logits: np.ndarray  # (tiles, folds), each from the other folds
     bits: float
     margins: list[float]  # of two crossed features, each one's bits in these same bins
-
-    def held_out(self, labels: Labels) -> np.ndarray:
-        return self.logits[self.view.tile_of(ALL), labels.fold]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +49,8 @@ class Crosstabs:
             if view.kind == INTERVAL and not view.has_levels:  # a slight trend shows only in wide bins
                 groupings.append(groupings[0] // _MERGED_BINS)
             sums = [counts.reshape(-1, view.width, FOLDS, 2).sum(axis=axis) for axis in (1, 0)] if view.width else []
-            margins = [_fit(each, np.arange(len(each)))[1] for each in sums]
-            return Crosstab(view, *max((_fit(counts, group) for group in groupings), key=lambda fit: fit[1]), margins)
+            margins = [_fit(each, np.arange(len(each))) for each in sums]
+            return Crosstab(view, max(_fit(counts, group) for group in groupings), margins)
 
         tables = in_parallel(tabulate, [view for view in space.views if view.features])
         alone = np.zeros(len(space.transform.features))
@@ -71,14 +67,12 @@ class Crosstabs:
         return cls(alone, sorted(pairs, key=interaction, reverse=True))
 
 
-def _fit(counts: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return the held-out logits and their bits, from (tiles, folds, 2) weights in which groups of tiles are merged."""
+def _fit(counts: np.ndarray, group: np.ndarray) -> float:
+    """Return the held-out bits, from (tiles, folds, 2) weights in which groups of tiles are merged."""
     counts = np.add.reduceat(counts, np.flatnonzero(np.diff(group, prepend=-1))).astype(np.float32)
     totals = counts.sum(axis=(0, 1)).clip(1e-9)
     others = counts.sum(axis=1, keepdims=True) - counts
     shares = others.clip(0) / others.sum(axis=0).clip(1e-9)
     chances = shares + (_PRIOR_ROWS / (2 * totals.min())).astype(np.float32)[:, None, None, None]
     logs = np.log2(2 * chances / (chances[..., :1] + chances[..., 1:]))
-    bits = logs.reshape(len(logs), -1) @ (counts / (2 * totals)).ravel()
-    best = logs[bits.argmax()]
-    return np.log(2) * (best[..., 1] - best[..., 0])[group], max(float(bits.max()), 0.0)
+    return max(float(np.max(logs.reshape(len(logs), -1) @ (counts / (2 * totals)).ravel())), 0.0)
