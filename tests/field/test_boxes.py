@@ -60,7 +60,7 @@ def test_noise_buys_no_condition_even_among_hundreds_of_levels():
             [rng.integers(size, size=3000) for size in (200, 200, 400)], [201, 201, 401], [True, True, False]
         )
         labels = Labels.of(rng.random(3000) < 0.5, np.ones(3000), np.arange(3000))
-        excess, start = Excess.of(labels, 1, np.zeros(3000)), Box({0: np.arange(201) < 20})
+        excess, start = Excess.of(labels, 1, *np.ones((2, 3000), bool)), Box({0: np.arange(201) < 20})
         box = climb(terms, start, excess, cost=terms.cost, choice_cost=1.0, allowed=np.arange(3))
         assert 2 not in box.masks
 

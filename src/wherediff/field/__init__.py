@@ -129,7 +129,7 @@ def _shifts_of_all_rows(geometry: Geometry, labels: list[Labels], test: Test, al
             view = observed.view
             if view.kind == INTERVAL and not view.has_levels and (feature := view.features[0]) in geometry.named:
                 pvalue = float(scan.pvalues(observed.score.max(initial=NO_SCORE, where=observed.novelty == 0)))
-                shift = pvalue <= alpha and shift_of(geometry, own, own.weight, feature, Box({}), contrast, pvalue)
+                shift = pvalue <= alpha and shift_of(geometry, own.in_y, own.weight, feature, Box({}), contrast, pvalue)
                 if shift and not shift.segment.masks and shift.score >= largest.get(feature, shift).score:
                     largest[feature] = shift
     return sorted(largest.values(), key=lambda shift: -abs(shift.gap))

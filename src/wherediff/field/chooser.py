@@ -82,11 +82,11 @@ class Chooser:
                 admitted.append((self._score(each, inside, 1), each, inside))
         for bound, each, inside in sorted(admitted, key=lambda entry: -entry[0]):
             if self._best is None or bound > self._best.score:
-                choice = self._refitted(each, inside)
+                choice = self.refitted(each, inside)
                 self._best = choice if self._best is None or choice.score > self._best.score else self._best
         return self._best
 
-    def _refitted(self, candidate: Candidate, inside: np.ndarray) -> Choice:
+    def refitted(self, candidate: Candidate, inside: np.ndarray) -> Choice:
         excess = self._excess
         refits = in_parallel(lambda fold: candidate.refit(excess.without(fold)).contains(self._geometry), range(FOLDS))
         overlaps = [excess.weight @ (a & b) / (excess.weight @ (a | b) or 1) for a, b in combinations(refits, 2)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from wherediff.field.boxes import WORTH_A_CONDITION, Box, climb
+from wherediff.field.boxes import Box, climb, price_of
 from wherediff.field.terms import Terms
 
 #: Beyond these odds of one sample, a set is as good as pure.
@@ -26,7 +26,7 @@ class Likeness:
         self._free, self._counted = ~taken, wanted | ~(own & taken)
         self._weight = np.where(wanted | own, self._counted, math.sqrt(np.clip(self._odds(wanted), 1, _PURE)))
         # Of a condition, and of a nat that names levels. Neither is less than one row is worth.
-        self._cost, self._choice_cost = max(WORTH_A_CONDITION, 1 / self._size), max(1e-4, 1 / self._size)
+        self._cost, self._choice_cost = price_of(1, 1 / self._size), max(1e-4, 1 / self._size)
 
     def best_box(self, terms: Terms, allowed: np.ndarray, hint: Box | None = None) -> Box:
         """Search from the box of all rows, and from a `hint` too."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wherediff.space.graph import Graph
 from wherediff.landscape import Landscape
+from wherediff.space.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

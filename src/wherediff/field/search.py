@@ -9,10 +9,11 @@ import numpy as np
 
 from wherediff.field import candidates
 from wherediff.field.boxes import Box
+from wherediff.field.candidates import Candidate
 from wherediff.field.chooser import Choice, Chooser
 from wherediff.field.geometry import Geometry
 from wherediff.field.hotspots import Hotspot, Hotspots
-from wherediff.field.labels import Excess, Labels
+from wherediff.field.labels import FOLDS, Excess, Labels
 from wherediff.field.shapes import Shape
 from wherediff.field.shifts import Shift, shift_of
 from wherediff.significance import Test
@@ -70,35 +71,18 @@ class Search:
 
         while len(self.outlines) < most and (hotspot := hotspots.best(cache(excess_of), mild=mild)):
             model, choice = hotspot.excess, None if sketches else Chooser(geometry, hotspot).choose()
-            if (
-                choice is None
-                and (share := model.share(hotspot.rows)) <= model.least
-                and not (sketches and not self.outlines)
-            ):
-                # Under the floor it was no faint view of a region, so no more such are tried.
-                passed[hotspot.contrast, model.side] |= hotspot.rows & (share > model.floor or not mild)
-                mild &= share > model.floor
-                continue
-            choice = choice or _as_it_is(geometry, hotspot)
-            if shift := self._shift(geometry, hotspot, choice) if self.seeks_shifts else None:
-                choice, model = _moved_rows(geometry, shift), excess_of(hotspot.contrast, 1)
-            outline = Outline(
-                geometry,
-                choice.shape,
-                hotspot.contrast,
-                model.side,
-                hotspot.pvalue,
-                hotspot.design_effect,
-                choice.stability,
-                choice.inside,
-                choice.held_out & (model.weight > 0),
-                shift,
-            )
-            free = choice.inside & (model.weight > 0)
-            if free.any() and not (2 * choice.stability < 1 and self.outlines) and keeps(outline):
-                self._add(outline, free)
+            share, spent = model.share(hotspot.rows), passed[hotspot.contrast, model.side]
+            if choice or share > model.least or (sketches and not self.outlines):
+                outline = self._outline(geometry, hotspot, choice or _as_it_is(geometry, hotspot))
+                free = outline.inside & (excess_of(hotspot.contrast, outline.side).weight > 0)
+                if free.any() and (sketches or not self.outlines or 2 * outline.stability >= 1) and keeps(outline):
+                    self._add(outline, free)
+                else:
+                    spent |= outline.inside | hotspot.rows
+            elif mild and share <= model.floor:
+                mild = False  # it was no faint view of a region, so no more such are tried
             else:
-                passed[hotspot.contrast, hotspot.excess.side] |= choice.inside | hotspot.rows
+                spent |= hotspot.rows
 
     def _add(self, outline: Outline, free: np.ndarray) -> None:
         self.outlines.insert(0 if self._claimed[free].mean() > 0.5 else len(self.outlines), outline)
@@ -108,34 +92,32 @@ class Search:
             self._claimed |= (segment := outline.shift.segment.members(outline.geometry.terms))
             self._open_to[:, segment] = 0
 
-    def _shift(self, geometry: Geometry, hotspot: Hotspot, choice: Choice) -> Shift | None:
-        """Return the shift within a segment that explains more than the chosen shape, if there is one."""
-        labels = hotspot.excess.labels
-        found = (
-            shift_of(
-                geometry,
-                labels,
-                labels.weight * ~self._claimed,
-                feature,
-                choice.shape.box,
-                hotspot.contrast,
-                hotspot.pvalue,
-            )
-            for feature in {*hotspot.features, *choice.shape.box.features(geometry.terms)}.intersection(geometry.named)
+    def _outline(self, geometry: Geometry, hotspot: Hotspot, choice: Choice) -> Outline:
+        """Return the chosen shape; or, if a shift within a segment explains more, the rows with the new values."""
+        rest = Excess.of(hotspot.excess.labels, 1, ~self._claimed, ~self._claimed)
+
+        def shift_in(feature: int, start: Box, excess: Excess = rest) -> Shift | None:
+            return shift_of(geometry, excess.own, excess.weight, feature, start, hotspot.contrast, hotspot.pvalue)
+
+        features = {*hotspot.features, *choice.shape.box.features(geometry.terms)}.intersection(geometry.named)
+        found = [shift_in(feature, choice.shape.box) for feature in sorted(features) if self.seeks_shifts]
+        least = max(choice.score, hotspot.excess.score(choice.inside))
+        shifts = [each for each in found if each and each.segment.masks and each.score > least]
+        if shift := max(shifts, key=lambda each: each.score, default=None):
+            hotspot, shape = replace(hotspot, excess=rest), Shape(shift.box)
+
+            def refit(excess: Excess) -> Shape:
+                return Shape(again.box if (again := shift_in(shift.feature, shift.segment, excess)) else shift.segment)
+
+            choice = Chooser(geometry, hotspot).refitted(Candidate(shape, refit, 0), shape.contains(geometry))
+        facts = hotspot.contrast, hotspot.excess.side, hotspot.pvalue, hotspot.design_effect, choice.stability
+        return Outline(
+            geometry, choice.shape, *facts, choice.inside, choice.held_out & (hotspot.excess.weight > 0), shift
         )
-        best = max((each for each in found if each and each.segment.masks), key=lambda each: each.score, default=None)
-        return best if best and best.score > max(choice.score, hotspot.excess.score(choice.inside)) else None
-
-
-def _moved_rows(geometry: Geometry, shift: Shift) -> Choice:
-    """Return the outline of the rows that have the new values."""
-    shape = Shape(shift.segment.bounded(shift.feature, shift.moved))
-    return Choice(shape, *[shape.contains(geometry)] * 2, np.nan, shift.score)
 
 
 def _as_it_is(geometry: Geometry, hotspot: Hotspot) -> Choice:
-    """No fold was kept from the hotspot itself, so it predicts nothing, and its stability is not known."""
-    shape = candidates.itself(geometry, hotspot)
-    return Choice(
-        shape, shape.contains(geometry), np.zeros_like(hotspot.rows), np.nan, hotspot.excess.score(hotspot.rows)
-    )
+    """No fold was kept from the hotspot itself, so it predicts nothing. It recurs if it reaches the floor without one."""
+    shape, excess = candidates.itself(geometry, hotspot), hotspot.excess
+    stability = float(np.mean([excess.without(fold).share(hotspot.rows) > excess.floor for fold in range(FOLDS)]))
+    return Choice(shape, shape.contains(geometry), np.zeros_like(hotspot.rows), stability, excess.score(hotspot.rows))

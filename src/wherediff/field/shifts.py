@@ -12,7 +12,6 @@ from scipy.special import ndtri
 
 from wherediff.field.boxes import Box, climb, price_of
 from wherediff.field.geometry import Geometry
-from wherediff.field.labels import Labels
 from wherediff.significance.tallies import log_likelihood_ratio
 from wherediff.space.grid import roundest
 
@@ -49,6 +48,11 @@ class Shift:
     gap: float
     score: float
 
+    @property
+    def box(self) -> Box:
+        """The rows that have the new values."""
+        return self.segment.bounded(self.feature, self.moved)
+
 
 class _Exchange:
     """Within a set of rows, the log-likelihood ratio of y's having more of the `moved` rows, and so less of the others."""
@@ -72,11 +76,11 @@ class _Exchange:
 
 
 def shift_of(
-    geometry: Geometry, labels: Labels, weight: np.ndarray, feature: int, start: Box, contrast: int, pvalue: float
+    geometry: Geometry, in_y: np.ndarray, weight: np.ndarray, feature: int, start: Box, contrast: int, pvalue: float
 ) -> Shift | None:
     """Seek the segment in which a feature moved, from a `start`. Return None unless one simple map explains the move."""
     rows = np.flatnonzero(weight)[: 5 * _FIT_ROWS]
-    terms, in_y, weight = geometry.terms.among(rows), labels.in_y[rows], weight[rows]
+    terms, in_y, weight = geometry.terms.among(rows), in_y[rows], weight[rows]
     others = np.setdiff1d(geometry.named, [n for n, term in enumerate(terms.terms) if feature in term.features])
     segment, bins = Box({term: mask for term, mask in start.masks.items() if term in others}), terms.bins[feature]
     for _ in range(2):

@@ -2,5 +2,5 @@
 
 from types import ModuleType
 
-#: A module with `write_report`, `inline_report`, `caveats`, `plot` and `figures`.
+#: A module with `write_report`, `inline_report`, `caveats`, `shifts`, `plot` and `figures`.
 backend: ModuleType

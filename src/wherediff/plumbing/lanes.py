@@ -6,7 +6,6 @@ blocking nor the filtered appends that a neighbour search lives on. A mask is an
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,15 +30,11 @@ _ITEM_BYTES = np.dtype(np.float32).itemsize
 
 
 class _Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        super().__init__(f"{width} lanes")
-        self.width = width
+    """A vector of floats, as numba knows it."""
 
 
-_lanes, _eight = _Lanes(LANES), _Lanes(8)
-extending.register_model(_Lanes)(
-    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, ir.VectorType(_FLOAT, kind.width))
-)
+_lanes = _Lanes("lanes")
+extending.register_model(_Lanes)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR))
 # Callers leave out the first argument of an intrinsic, which type checkers cannot follow.
 intrinsic: Callable[..., Any] = extending.intrinsic
 
@@ -65,11 +60,10 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) 
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
         operands: list[ir.Value] = []
-        width = returns.width if isinstance(returns, _Lanes) else LANES
         for position, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(kind, types.Float):
                 single = context.cast(builder, value, kind, types.float32)
-                value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * width)
+                value = _pick(builder, builder.insert_element(_VECTOR(None), single, _INT(0)), [0] * LANES)
             elif isinstance(kind, types.Integer):
                 value = context.cast(builder, value, kind, types.int64)
             elif isinstance(kind, types.BaseAnonymousTuple):
@@ -85,8 +79,8 @@ def _operation(returns: types.Type, emit: Callable[..., ir.Value], *kinds: Any) 
     return returns(*kinds), generate
 
 
-def _load(width: int, builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
-    return builder.load(builder.bitcast(address, ir.VectorType(_FLOAT, width).as_pointer()), align=_ITEM_BYTES)
+def _load(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
+    return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=_ITEM_BYTES)
 
 
 def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
@@ -142,13 +136,7 @@ def spread(_: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """Return the bits of the 64 four-byte items that start at an index, given as a tuple."""
-    return _operation(_lanes, partial(_load, LANES), array, index)
-
-
-@intrinsic
-def load_eight(_: Any, array: Any, index: Any) -> Any:
-    """Return only 8 lanes, which `plus_product` and `store` take too."""
-    return _operation(_eight, partial(_load, _eight.width), array, index)
+    return _operation(_lanes, _load, array, index)
 
 
 @intrinsic
@@ -181,7 +169,7 @@ def larger(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def plus_product(_: Any, total: Any, a: Any, b: Any) -> Any:
     """Return total + a * b."""
-    return _operation(_eight if total == _eight else _lanes, _fused, total, a, b)
+    return _operation(_lanes, _fused, total, a, b)
 
 
 @intrinsic

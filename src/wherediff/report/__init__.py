@@ -28,6 +28,13 @@ def caveats(result: Located) -> list[str]:
     return [*filter(None, lines), *(f"Left out {what}: {why}." for what, why in wording.left_out(result))]
 
 
+def shifts(result: Located) -> list[str]:
+    """Return a sentence for each column that has moved."""
+    from wherediff.report.regions import shifts
+
+    return shifts(result)
+
+
 def inline_report(result: Result) -> str:
     """Return a result's report for a notebook. A frame keeps its styles and the notebook's apart."""
     import html

@@ -11,6 +11,8 @@ from wherediff.report.wording import counted, joined, names_of, percent, ratio
 from wherediff.results.comparison import Comparison
 from wherediff.results.located import Located
 
+#: Of a region with less stability, the page says so.
+_STEADY = 0.75
 NO_RULE = "no short rule"
 #: Later regions are in the table and on the map only, which bounds the page's size.
 MOST_CHARTED_REGIONS = 30
@@ -63,14 +65,19 @@ def usual_of(result: Located) -> list[Region]:
 
 
 def shifts(result: Located) -> list[str]:
-    """Return a sentence for each column that has moved in nearly all rows."""
+    """Return a sentence for each column that has moved."""
     kinds, lines = {feature.column: feature.kind for feature in result.atlas.transform.features}, []
     for row in result.shifts.itertuples():
         where = f"{row.side_y} than otherwise" if "side_y" in result.shifts else names_of(result)["y"]
+        if row.where or not math.isfinite(row.shift_sd):
+            lines.append(f"In {where.removesuffix(' than otherwise')}, {row.description} (p = {row.pvalue:.3g}).")
+            continue
         amount = f"{float(f'{abs(row.shift):.3g}'):,g}{' days' * (kinds[row.feature] == 'time')}"
         lines.append(
             f"{row.feature} is {'higher' if row.shift_sd > 0 else 'lower'} throughout {where}, by {amount} at the "
             f"median ({abs(row.shift_sd):.2g} standard deviations, p = {row.pvalue:.3g})."
+            + f" That is, {row.description}."
+            * (" times " in row.description.removeprefix(row.feature))
         )
     return lines
 
@@ -97,6 +104,8 @@ def _region(result: Located, row: Any, has_rule: bool, makeup: list[str]) -> Reg
         )
     if getattr(row, "instrument_rule", "") not in ("", row.description):
         remarks.append(f"In the instrument's units, the rule is {row.instrument_rule}.")
+    if row.stability < _STEADY:
+        remarks.append(f"Its outline is rough: refits on other rows overlap by {row.stability:.0%}.")
     if row.shifted:
         remarks.append(f"This region follows from the shift of {row.shifted}.")
     direction = (

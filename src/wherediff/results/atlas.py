@@ -77,6 +77,6 @@ class Atlas:
 
 
 def inside_planes(points: np.ndarray, planes: np.ndarray) -> np.ndarray:
-    """Return where the product of some logistic gates is above a half. A row of `planes` is an intercept and slopes."""
+    """Return where the product of some soft planes is above a half. A row of `planes` is an intercept and slopes."""
     logits = np.einsum("ij,kj->ik", points, planes[:, 1:]) + planes[:, 0]
     return np.logaddexp(0, -logits).sum(axis=1) < np.log(2)

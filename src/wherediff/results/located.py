@@ -38,8 +38,9 @@ class Located(Tested):
     rules
         Each region's description, as conditions.
     shifts
-        The columns that have moved in nearly all rows, largest first: feature, shift (y's median less x's), shift_sd
-        (the same in standard deviations of a normal law) and pvalue.
+        The columns that have moved, in nearly all rows or within a segment: feature, shift (y's median less x's),
+        shift_sd (the same in standard deviations of a normal law), pvalue, description, and where (a query for the
+        segment, or "").
     makeup
         Each region in the `describe` columns: region, column, level, share and share_elsewhere; or, of a number, median
         and median_elsewhere.
@@ -155,7 +156,7 @@ class Located(Tested):
         fail_above
             Fail if the samples differ and their divergence is above this many bits. A cohort has no divergence.
         fail_share
-            Fail if a finding holds at least this share of any sample. A shift holds all of it, and a column that
+            Fail if a finding holds at least this share of any sample. A shift of all rows holds all, and a column that
             differs diffusely at least its `distance`.
         """
         check_limits(fail_above, fail_share)
@@ -175,7 +176,8 @@ class Located(Tested):
                 for region, share in enumerate(self._largest_shares())
                 if share >= fail_share
             ]
-            reasons += [f"column {name!r} has shifted in nearly all rows" for name in self.shifts.get("feature", ())]
+            everywhere = [row.feature for row in self.shifts.itertuples() if not row.where]
+            reasons += [f"column {name!r} has shifted in nearly all rows" for name in everywhere]
             reasons += [
                 f"column {name!r} differs in a share of {share:.3g} of the rows or more, which reaches {fail_share:g}"
                 for name, share in self._diffuse_shares().items()
@@ -200,9 +202,7 @@ class Located(Tested):
 
     def __repr__(self) -> str:
         lines = [self.summary, *display.backend.caveats(self)]
-        lines += [
-            f"{row.feature!r} has shifted by {row.shift:.3g} in nearly all rows." for row in self.shifts.itertuples()
-        ]
+        lines += display.backend.shifts(self)
         lines += _shown(
             self.regions, "region enriched n_x n_y fold_change fold_low fold_high pvalue description rule_n_x rule_n_y"
         )

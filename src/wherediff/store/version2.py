@@ -14,8 +14,9 @@ _STAGES = {"Account", "Cohort", "CohortPlan", "SubjectDesign", "SubjectSummary"}
 def migrated(record: Plain) -> Plain | dict[str, Any]:
     """Return a record whose members have been through here as version 3 has it."""
     if record.kind in ("Comparison", "CohortComparison"):
-        regions = record["regions"].assign(design_effect=np.nan)
-        record = record.changed(regions=regions, usual=regions[:0], rows_pvalue=np.nan)
+        regions = record["regions"].assign(design_effect=np.nan, stability=np.nan)
+        shifts = record["shifts"].assign(description="", where="")
+        record = record.changed(regions=regions, shifts=shifts, usual=regions[:0], rows_pvalue=np.nan)
     if record.kind == "Comparison":
         events = pd.DataFrame(columns=["start", "end", "kind", "region", "feature", "description", "regions"])
         record = record.changed(events=events)
