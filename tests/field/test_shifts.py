@@ -45,8 +45,8 @@ def test_a_column_that_broke_within_a_segment_is_one_finding_in_plain_words(brok
 
 
 def test_a_column_that_moved_in_all_rows_has_no_segment():
-    shifts = wd.compare(rides(0), rides(1).eval("fare = fare * 100")).shifts
-    assert shifts[["description", "where"]].values.tolist() == [["fare is 100 times larger in nearly all rows", ""]]
+    shifts = wd.compare(rides(0), rides(1).eval("fare = fare * 3")).shifts
+    assert shifts[["description", "where"]].values.tolist() == [["fare is 3 times larger in nearly all rows", ""]]
 
 
 def test_a_segment_that_grew_is_a_region_and_no_shift():

@@ -99,7 +99,7 @@ def fit_field(space: Space, design: Design, judgement: Judgement, settings: Sett
     leading = np.argsort([-scan.best[:, 0].max() for scan in test.scans], kind="stable")[:_LEADING].tolist()
     if design.subjects:  # one subject with a great deal of a population must not hide the others' difference in it
         labels = [each.winsorised(space.graph) for each in labels]
-    search, shifts = Search(labels, alpha, seeks_shifts=not design.subjects), []
+    search, shifts = Search(labels, alpha, geometry.used & bool(design.subjects)), []
     if test.pvalue <= alpha:
         progress.info("Outlining regions")
         # A column that has moved, or whose difference is usual, would draw every other outline towards itself. So
@@ -107,6 +107,7 @@ def fit_field(space: Space, design: Design, judgement: Judgement, settings: Sett
         calm = geometry.without(judgement.usual_features(alpha))
         shifts = _shifts_of_all_rows(calm, labels, test, alpha)
         moved = np.isin(np.arange(len(calm.used)), [shift.feature for shift in shifts])
+        search.settled |= moved
         if 0 < len(shifts) < min(max(np.sum(space.grid.ordered & calm.used) / 2, 2), calm.used.sum() - 1):
             search.run(
                 test, calm.without(moved), partial(_is_beyond, space.points[:, moved[space.transform.axes]], labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def box(geometry: Geometry, hotspot: Hotspot, start: Box, parent: Candidate | No
     return Candidate(
         replace(shape, box=found),
         lambda excess: replace(shape, box=fit(found, excess.among(rows), geometry.allowed[:0])),
-        found.price(terms, 1, 1 / terms.cost) + (parent.length if parent else 0),
+        found.price(terms, 1, 1 / terms.cost) + (not found.masks.keys() <= set(geometry.named)) + (parent.length if parent else 0),
     )
 
 
@@ -67,11 +68,14 @@ def population(geometry: Geometry, hotspot: Hotspot) -> list[Candidate]:
         merits = excess.ratio(graph.totals(excess.weight), graph.totals(excess.hits)).clip(0) * populations.recurrence
         return shape(homes[np.lexsort((held[homes], merits[homes]))[-1]])
 
-    home = shape(np.lexsort((-graph.totals(hotspot.excess.weight), held.round(1)))[-1])
-    return [
-        Candidate(fit(hotspot.excess), fit, _TILES, is_drawn=False),
-        Candidate(home, lambda _: home, _TILES, is_drawn=False),
-    ]
+    parent = shape(np.lexsort((-graph.totals(hotspot.excess.weight), held.round(1)))[-1])
+    return [Candidate(fit(hotspot.excess), fit, _TILES, is_drawn=False), fixed(geometry, parent.tiles)]
+
+
+def fixed(geometry: Geometry, tiles: np.ndarray | None) -> Candidate:
+    """Whole populations, whose edges owe nothing to the labels."""
+    shape = Shape(tiling=geometry.graph.tiling, tiles=tiles)
+    return Candidate(shape, lambda _: shape, _TILES, is_drawn=False)
 
 
 def subpopulation(geometry: Geometry, hotspot: Hotspot, parent: Candidate) -> Candidate:
@@ -85,12 +89,12 @@ def subpopulation(geometry: Geometry, hotspot: Hotspot, parent: Candidate) -> Ca
     return Candidate(fit(hotspot.excess), fit, parent.length + _PLANE)
 
 
-def basin(geometry: Geometry, hotspot: Hotspot, heights: np.ndarray) -> Candidate:
+def basins(geometry: Geometry, hotspot: Hotspot) -> list[Candidate]:
     """The tiles around the hotspot where the smoothed excess is nearer to theirs than to the background."""
     graph = geometry.graph
     surplus, free = graph.tally(hotspot.surplus), graph.tally(hotspot.excess.weight) > 0
 
-    def fit(excess: Excess) -> Shape:
+    def fit(heights: np.ndarray, excess: Excess) -> Shape:
         own, tiles = heights[:, excess.fold], graph.tally(hotspot.rows) > 0
         for _ in range(2):
             top = max(np.median(own[tiles]), excess.least - excess.labels.pool(excess.side))
@@ -101,7 +105,9 @@ def basin(geometry: Geometry, hotspot: Hotspot, heights: np.ndarray) -> Candidat
         # A vote of each tile's neighbours, so that no row's own label decides whether it is inside.
         return Shape(tiling=graph.tiling, tiles=(graph.diffuse(tiles, 2) > 0.5) & bool(len(high)))
 
-    return Candidate(fit(hotspot.excess), fit, _TILES)
+    scales = geometry.smoothed(hotspot.excess.labels, hotspot.excess.side)
+    length = _TILES + (not geometry.used.all())
+    return [Candidate(fit(heights, hotspot.excess), partial(fit, heights), length) for heights in scales]
 
 
 def corners(geometry: Geometry, hotspot: Hotspot, inside: np.ndarray) -> list[Candidate]:

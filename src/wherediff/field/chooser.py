@@ -11,13 +11,11 @@ from wherediff.field import candidates
 from wherediff.field.boxes import Box, price_of
 from wherediff.field.candidates import Candidate
 from wherediff.field.geometry import Geometry
+from wherediff.field.homes import Home
 from wherediff.field.hotspots import Hotspot
 from wherediff.field.labels import FOLDS
 from wherediff.field.shapes import Shape
 from wherediff.plumbing.runtime import in_parallel
-
-#: A population that recurs so closely is distinct from its neighbours.
-_DISTINCT = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +48,22 @@ class Chooser:
     def choose(self) -> Choice | None:
         given = geometry, hotspot = self._geometry, self._hotspot
         if self._excess.floor < self._excess.share(hotspot.rows) < self._excess.least:
-            return self._consider(candidates.population(*given))  # else it is a shortfall that earlier outlines leave
+            return self._consider(self._populations(candidates.population(*given)))  # else it is a shortfall that earlier outlines leave
         start = candidates.itself(*given).box if hotspot.features else candidates.box_like(*given, hotspot.rows)
         first = candidates.box(*given, start)
+        best = self._consider([first, candidates.box(*given, Box({}))])
         # Levels have no geometry that another shape could follow better.
-        if first.shape.box.has_levels(geometry.terms) and self._consider([first]):
-            return self._best
-        homes, smoothed = candidates.population(*given), geometry.smoothed(self._excess.labels, self._excess.side)
+        if best and best.shape.box.has_levels(geometry.terms):
+            return best
+        homes, spaces = candidates.population(*given), [geometry]
+        if len(features := first.shape.box.features(geometry.terms)) == 2:  # a curve in them is lost among the others
+            spaces = [*dict.fromkeys([geometry, geometry.within(tuple(features))])]
         best = self._consider(
             [
-                first,
-                *homes,
+                *self._populations(homes),
                 *(candidates.box(*given, Box({}), home) for home in homes),
                 *(candidates.subpopulation(*given, home) for home in homes),
-                *(candidates.basin(*given, heights) for heights in smoothed),
+                *(basin for space in spaces for basin in candidates.basins(space, hotspot)),
             ]
         )
         best = self._consider(candidates.corners(*given, best.inside if best else hotspot.rows))
@@ -71,19 +71,26 @@ class Chooser:
             self._consider([candidates.box(*given, candidates.box_like(*given, best.inside))])
         return self._best
 
+    def _populations(self, offered: list[Candidate]) -> list[Candidate]:
+        """Add the hotspot's home, if the rest of it lies in distinct populations."""
+        is_spread = 2 * self._home.foregone @ self._hotspot.rows > self._excess.score(self._hotspot.rows)
+        return offered + [candidates.fixed(self._geometry, self._home.tiles)] * bool(is_spread)
+
     def _consider(self, offered: Iterable[Candidate]) -> Choice | None:
         """No shape does better on labels that it has not seen than on all, so most need no refits."""
-        admitted, excess = [], self._excess
+        admitted, excess, hotspot = [], self._excess, self._hotspot
+        ample = np.inf if hotspot.is_novel else 2 * self._geometry.terms.cost * hotspot.design_effect
         for each in offered:
             inside = each.shape.contains(self._geometry)
-            if self._hotspot.speaks_for(inside) and excess.share(inside) > (
-                excess.least if each.is_drawn else excess.floor
-            ):
+            # A hotspot may span many populations. One of them stands for it only on ample evidence of its own.
+            is_ample = not each.is_drawn and excess.score(inside & hotspot.rows) > ample
+            if excess.share(inside) > (excess.least if each.is_drawn else excess.floor) and (is_ample or hotspot.speaks_for(inside)):
                 admitted.append((self._score(each, inside, 1), each, inside))
         for bound, each, inside in sorted(admitted, key=lambda entry: -entry[0]):
             if self._best is None or bound > self._best.score:
                 choice = self.refitted(each, inside)
-                self._best = choice if self._best is None or choice.score > self._best.score else self._best
+                if 2 * choice.stability > 1 and (self._best is None or choice.score > self._best.score):
+                    self._best = choice
         return self._best
 
     def refitted(self, candidate: Candidate, inside: np.ndarray) -> Choice:
@@ -95,20 +102,9 @@ class Chooser:
 
     def _score(self, candidate: Candidate, inside: np.ndarray, stability: float) -> float:
         ratio, terms = self._excess.score(inside), self._geometry.terms
-        own = ratio if candidate.shape.box.has_levels(terms) else ratio - self._foregone @ inside
-        return float(min(own, own * stability) - candidate.length * price_of(ratio, terms.cost / 2))
+        foregone = 0 if candidate.shape.box.has_levels(terms) else self._home.foregone @ inside
+        return float(min(ratio, ratio * stability) - foregone - candidate.length * price_of(ratio, terms.cost / 2))
 
     @cached_property
-    def _foregone(self) -> np.ndarray:
-        """What each row would gain in a distinct population away from the hotspot, which a shape cannot claim.
-
-        So populations that changed alike stay regions of their own, unless one shape explains more than they do.
-        """
-        graph, excess, populations = self._geometry.graph, self._excess, self._geometry.graph.populations
-        size, hits, held = map(graph.totals, (excess.weight, excess.hits, self._hotspot.surplus))
-        in_excess = hits > excess.floor * size
-        home = populations.members[in_excess & (2 * held > self._hotspot.surplus.sum())].sum(axis=0) > 0
-        away = in_excess & (populations.recurrence > _DISTINCT) & (populations.members @ home == 0)
-        gains = excess.ratio(size, hits)[away].clip(0) / size[away]
-        of_tile = (populations.members[away].toarray() * gains[:, None]).max(axis=0, initial=0)
-        return of_tile[graph.tiling.of_row] * excess.weight
+    def _home(self) -> Home:
+        return Home(self._geometry.graph, self._hotspot)

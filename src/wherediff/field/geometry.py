@@ -1,6 +1,6 @@
 """What outlines are drawn on, which all the contrasts share."""
 
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Geometry:
         self.allowed = self.terms.made_of(self.used)
         self.named = self.terms.made_of(self.used & [each.embedding is None for each in space.transform.features])
         self.smoothed = lru_cache(maxsize=2)(lambda labels, side: smoothed_excess(self.graph, labels, side))
+        self.within = cache(lambda features: self.without(~np.isin(np.arange(len(self.used)), features)))
 
     def without(self, features: np.ndarray) -> Geometry:
         """Return the geometry of the features that are not marked."""

@@ -50,7 +50,7 @@ class Search:
 
     labels: list[Labels]
     alpha: float
-    seeks_shifts: bool
+    settled: np.ndarray  # the features that take no part in a shift within a segment
     outlines: list[Outline] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -74,8 +74,8 @@ class Search:
             share, spent = model.share(hotspot.rows), passed[hotspot.contrast, model.side]
             if choice or share > model.least or (sketches and not self.outlines):
                 outline = self._outline(geometry, hotspot, choice or _as_it_is(geometry, hotspot))
-                free = outline.inside & (excess_of(hotspot.contrast, outline.side).weight > 0)
-                if free.any() and (sketches or not self.outlines or 2 * outline.stability >= 1) and keeps(outline):
+                free = outline.inside & (excess_of(hotspot.contrast, outline.side).hits > 0)
+                if free.any() and keeps(outline):
                     self._add(outline, free)
                 else:
                     spent |= outline.inside | hotspot.rows
@@ -95,12 +95,13 @@ class Search:
     def _outline(self, geometry: Geometry, hotspot: Hotspot, choice: Choice) -> Outline:
         """Return the chosen shape; or, if a shift within a segment explains more, the rows with the new values."""
         rest = Excess.of(hotspot.excess.labels, 1, ~self._claimed, ~self._claimed)
+        calm = geometry.without(self.settled)
 
         def shift_in(feature: int, start: Box, excess: Excess = rest) -> Shift | None:
-            return shift_of(geometry, excess.own, excess.weight, feature, start, hotspot.contrast, hotspot.pvalue)
+            return shift_of(calm, excess.own, excess.weight, feature, start, hotspot.contrast, hotspot.pvalue)
 
-        features = {*hotspot.features, *choice.shape.box.features(geometry.terms)}.intersection(geometry.named)
-        found = [shift_in(feature, choice.shape.box) for feature in sorted(features) if self.seeks_shifts]
+        features = {*hotspot.features, *choice.shape.box.features(geometry.terms)}.intersection(calm.named)
+        found = [shift_in(feature, choice.shape.box) for feature in sorted(features)]
         least = max(choice.score, hotspot.excess.score(choice.inside))
         shifts = [each for each in found if each and each.segment.masks and each.score > least]
         if shift := max(shifts, key=lambda each: each.score, default=None):

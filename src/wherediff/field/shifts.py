@@ -12,12 +12,17 @@ from scipy.special import ndtri
 
 from wherediff.field.boxes import Box, climb, price_of
 from wherediff.field.geometry import Geometry
+from wherediff.field.likeness import Likeness
 from wherediff.significance.tallies import log_likelihood_ratio
 from wherediff.space.grid import roundest
 
 #: Two normal laws that are half a standard deviation apart have this largest gap between their distribution functions.
 _LEAST_GAP = 0.2
 _FIT_ROWS = 20_000
+#: So many other columns show whether a segment holds the same kind of rows in both samples.
+_OTHERS = 20
+
+type Kind = Literal["factor", "offset", "value"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ class Shift:
     pvalue: float
     segment: Box
     moved: np.ndarray
-    kind: Literal["factor", "offset", "value"]
+    kind: Kind
     size: float
     median: float
     gap: float
@@ -89,19 +94,34 @@ def shift_of(
         if not (x.any() and y.any()):
             return None
         exchange = _Exchange(in_y, weight, (moved := _gained(y / y.sum() - x / x.sum(), terms.ordered[feature]))[bins])
+        if not segment.masks:  # no single condition shows the hole, but each narrows the rows with the new values
+            new_rows = Likeness(moved[bins][in_y], in_y[in_y], ~in_y[in_y])
+            segment = new_rows.best_box(terms.among(np.flatnonzero(in_y)), others)
         cost = price_of(exchange.score(inside), terms.cost)
         segment = climb(terms, segment, exchange, cost=cost, choice_cost=np.sqrt(cost / terms.cost), allowed=others)
-    inside, values = segment.members(terms), geometry.space.values[rows, feature]
-    old, new = (_Values(values[own][:_FIT_ROWS], weight[own][:_FIT_ROWS]) for own in (inside & ~in_y, inside & in_y))
-    if not (
-        old.size
-        and new.size
-        and (found := _map(old, new, ordered=terms.ordered[feature], everywhere=not segment.masks))
-    ):
+    values, ordered = geometry.space.values[rows, feature], terms.ordered[feature]
+
+    def samples(inside: np.ndarray, values: np.ndarray = values) -> list[_Values]:
+        return [_Values(values[own][:_FIT_ROWS], weight[own][:_FIT_ROWS]) for own in (inside & ~in_y, inside & in_y)]
+
+    old, new = samples(inside := segment.members(terms))
+    if not (old.size and new.size and (found := _map(old, new, ordered=ordered))):
         return None
+    for term in list(segment.masks):  # a condition goes if the rows that it keeps out have moved alike
+        wider = segment.bounded(term, np.ones(1, bool))
+        before, after = samples(wider.members(terms) & ~inside)
+        if before.size and after.size and 2 * before.mapped(*found).distance(after) < before.distance(after):
+            segment, inside = wider, wider.members(terms)
+    old, new = samples(inside)
+    if segment.masks:  # which were sought among many, so the move must be blatant, exact, and of this column
+        rest = np.intersect1d(others, range(len(geometry.used)))[:_OTHERS]
+        gaps = [_Values.distance(*samples(inside, terms.bins[other])) for other in rest]
+        stray = max(old.mapped(*found).distance(new), np.median(gaps) if gaps else 0)
+        if old.distance(new) < 1 - 2 * _LEAST_GAP or stray > _LEAST_GAP / 2 + old.noise(new):
+            return None
     ratio = exchange.score(inside)
     score = ratio - (1 + len(segment.masks)) * price_of(ratio, terms.cost / 2)
-    median = new.median - old.median if terms.ordered[feature] else np.nan
+    median = new.median - old.median if ordered else np.nan
     gap = np.sign(median) * 2 * ndtri((1 + old.distance(new) * (1 - 1 / (old.size + new.size))) / 2)
     return Shift(feature, contrast, pvalue, segment, moved, *found, median, gap, score)
 
@@ -139,24 +159,31 @@ class _Values:
         points = np.append(self.values, other.values)
         return float(np.abs(self.below(points) - other.below(points)).max())
 
+    def noise(self, other: _Values) -> float:
+        """Return the distance that chance seldom exceeds."""
+        return float(np.sqrt(2 / self.size + 2 / other.size))
 
-def _map(
-    old: _Values, new: _Values, *, ordered: bool, everywhere: bool
-) -> tuple[Literal["factor", "offset", "value"], float] | None:
+    def mapped(self, kind: Kind, size: float) -> _Values:
+        moved = self.values * size if kind == "factor" else self.values + size
+        return _Values(np.full(self.size, size) if kind == "value" else moved, self.weight)
+
+
+def _map(old: _Values, new: _Values, *, ordered: bool) -> tuple[Kind, float] | None:
     """Return what turns the old values into the new, if it leaves under half of the distance between them."""
     piles = [each.below(new.values) - each.below(new.values, "left") for each in (old, new)]
     if (grown := piles[1] - piles[0]).max() > 1 - _LEAST_GAP:
         return "value", new.values[grown.argmax()]
-    if not ordered or (distance := old.distance(new)) < (_LEAST_GAP if everywhere else 1 - 2 * _LEAST_GAP):
+    if not ordered or (distance := old.distance(new)) < _LEAST_GAP:
         return None
-    # Each decile gives an estimate. The roundest number in their middle half is what a person would say.
+    # Each decile gives an estimate. The roundest number that they and chance allow is what a person would say.
     before, after = (each.quantile(np.arange(1, 10) / 10) for each in (old, new))
     with np.errstate(all="ignore"):
-        maps = {"offset": (np.add, after - before), "factor": (np.multiply, after / before)}
+        estimates: dict[Kind, np.ndarray] = {"offset": after - before, "factor": after / before}
     fits = []
-    for kind, (apply, estimates) in maps.items():
-        if len(known := estimates[np.isfinite(estimates) & ((estimates > 0) | (kind == "offset"))]):
-            low, high = np.quantile(known, [[1 / 4], [3 / 4]])
-            size = float(roundest(low, np.nextafter(high, np.inf))[0])
-            fits.append((_Values(apply(old.values, np.median(known)), old.weight).distance(new), kind, size))
-    return min(fits)[1:] if fits and (2 if everywhere else 3) * min(fits)[0] < distance else None  # type: ignore[return-value]
+    for kind, sizes in estimates.items():
+        if len(known := sizes[np.isfinite(sizes) & ((sizes > 0) | (kind == "offset"))]):
+            margins = np.ptp(np.quantile(known, [1 / 4, 3 / 4])) * np.arange(4, -1, -1) + 1e-9
+            sizes = roundest(np.median(known) - margins, np.median(known) + margins)
+            left = np.array([old.mapped(kind, size).distance(new) for size in sizes])
+            fits.append((left.min(), kind, float(sizes[np.argmax(left <= left.min() + old.noise(new) / 2)])))
+    return min(fits)[1:] if fits and 2 * min(fits)[0] < distance else None

@@ -1,0 +1,42 @@
+"""Where a hotspot lies among the populations."""
+
+from functools import cached_property
+
+import numpy as np
+
+from wherediff.field.hotspots import Hotspot
+from wherediff.space.graph import Graph
+
+#: A population that recurs so closely is distinct from its neighbours.
+_DISTINCT = 0.85
+#: No valley parts two populations if a step of the walk takes this share of the smaller into the other.
+_TOUCHING = 0.05
+
+
+class Home:
+    """The smallest population of a hotspot, with all those in excess that it reaches without crossing a valley."""
+
+    def __init__(self, graph: Graph, hotspot: Hotspot) -> None:
+        self._graph, self._excess, members = graph, hotspot.excess, graph.populations.members
+        self._size, self._hits, held = map(graph.totals, (self._excess.weight, self._excess.hits, hotspot.surplus))
+        in_excess, count = self._hits > self._excess.floor * self._size, members.sum(axis=1)
+        self.tiles = np.zeros(members.shape[1], bool)
+        grown = members[np.lexsort((count, 3 * held < held.max(initial=0)))[:1]].sum(axis=0) > 0
+        self._away = in_excess
+        while np.any(grown != self.tiles):
+            self.tiles, smaller = grown, count.clip(max=grown.sum())
+            self._away = in_excess & (2 * (members @ grown) < smaller)
+            touching = members @ (graph.diffuse(grown, 1) * ~grown) > _TOUCHING * smaller
+            grown = grown | (members[self._away & touching].sum(axis=0) > 0)
+
+    @cached_property
+    def foregone(self) -> np.ndarray:
+        """What each row would gain in a distinct population away from home, which a shape cannot claim.
+
+        So populations that changed alike stay regions of their own, unless one shape explains more than they do.
+        """
+        populations = self._graph.populations
+        away = self._away & (populations.recurrence > _DISTINCT)
+        rates = self._excess.ratio(self._size, self._hits)[away].clip(0) / self._size[away]
+        of_tile = (populations.members[away].toarray() * rates[:, None]).max(axis=0, initial=0)
+        return of_tile[self._graph.tiling.of_row] * self._excess.weight
