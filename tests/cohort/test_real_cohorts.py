@@ -32,11 +32,11 @@ def test_effective_therapy_raises_mhc_ii_in_b_cells_apart_from_the_day(real_data
     assert result.clear(result.features).set_index("feature")["shift_low"]["MHC-II"] > 0
 
 
-def test_among_all_cells_effective_therapy_can_show_a_population_high_in_mhc_ii(real_data):
-    """Without the filter it is a region of its own under only about half of the seeds."""
+@pytest.mark.parametrize("seed", range(6))
+def test_among_all_cells_effective_therapy_makes_a_population_high_in_mhc_ii(real_data, seed):
     path, design = real_data / "spitzer" / "cells.parquet", {"adjust": ["day"], "levels": ["Ineff", "Eff"]}
-    results = (wd.compare_cohort(path, "therapy", subject="mouse", rng=seed, **design) for seed in range(6))
-    assert any("y" in set(raised(result, "MHC-II")["enriched"]) for result in results)
+    result = wd.compare_cohort(path, "therapy", subject="mouse", rng=seed, **design)
+    assert "y" in set(raised(result, "MHC-II")["enriched"])
 
 
 def test_four_arms_are_one_study(real_data):
