@@ -92,12 +92,15 @@ def test_null_pairs_and_strays_keep_the_level():
     assert max(alarms, strays) <= stats.binom.isf(0.005, runs, 0.1)
 
 
-def test_an_outline_does_not_carve_round_single_rows():
-    rng = np.random.default_rng(0)
-    points = rng.normal(size=(6000, 3)) + 8 * (np.arange(6000) < 200)[:, None]
-    x, y, _ = labelled(rng, points, np.where(np.arange(6000) < 200, 0.3, 0.006))
-    echo = wd.compare(x, y, n_resamples=99).regions.query("enriched == 'x'").iloc[0]
-    assert echo["n_y"] / echo["n_x"] == pytest.approx(0.006, rel=0.5)
+def test_a_shortfall_is_seldom_carved_round_single_rows():
+    carved = 0
+    for rng in np.random.default_rng(0).spawn(10):
+        points = rng.normal(size=(6000, 3)) + 8 * (np.arange(6000) < 200)[:, None]
+        x, y, _ = labelled(rng, points, np.where(np.arange(6000) < 200, 0.3, 0.006))
+        first, *others = wd.compare(x, y, n_resamples=99).regions["enriched"]
+        assert first == "y"
+        carved += bool(others)
+    assert carved <= 2
 
 
 def test_each_of_many_populations_is_found():
@@ -117,12 +120,11 @@ def test_each_of_many_populations_is_found():
     assert len(result.regions) >= 8
 
 
-def test_a_large_echo_is_reported_with_its_cause_left_out():
+def test_the_shortfall_that_a_large_excess_leaves_is_no_region():
     x, y = np.random.default_rng(0).normal(size=(2, 1500, 2))
     y[:900] += 20
-    echo = wd.compare(x, y, n_resamples=99).regions.query("enriched == 'x'").iloc[0]
-    assert echo["fold_change"] == pytest.approx(0.4, abs=0.08)
-    assert echo["adjusted_fold_change"] == pytest.approx(1, abs=0.15)
+    regions = wd.compare(x, y, n_resamples=99).regions
+    assert regions[["enriched", "n_x", "n_y"]].to_numpy().tolist() == [["y", 0, 900]]
 
 
 def test_a_slight_shift_is_diffuse_and_its_feature_leads():

@@ -50,7 +50,9 @@ def box(geometry: Geometry, hotspot: Hotspot, start: Box, parent: Candidate | No
     return Candidate(
         replace(shape, box=found),
         lambda excess: replace(shape, box=fit(found, excess.among(rows), geometry.allowed[:0])),
-        found.price(terms, 1, 1 / terms.cost) + (not found.masks.keys() <= set(geometry.named)) + (parent.length if parent else 0),
+        found.price(terms, 1, 1 / terms.cost)
+        + (not found.masks.keys() <= set(geometry.named))
+        + (parent.length if parent else 0),
     )
 
 
@@ -114,7 +116,8 @@ def corners(geometry: Geometry, hotspot: Hotspot, inside: np.ndarray) -> list[Ca
     """One plane that faces some rows, and then the corner between two."""
     rows, whitening = _sample(hotspot.excess, inside), geometry.whitening
     z, model = whitening.coordinates(rows, _PLANE_AXES), hotspot.excess.among(rows)
-    if inside[rows].all() or 2 * model.score(inside[rows]) < z.shape[1]:
+    # Two planes need more evidence, and more independent units, than they have slopes.
+    if inside[rows].all() or min(4 * model.score(inside[rows]), model.labels.fewest_units) < 2 * z.shape[1]:
         return []
 
     def candidate(found: np.ndarray) -> Candidate:

@@ -1,7 +1,7 @@
-"""The one chooser: of the shapes that could outline a hotspot, the one that best explains labels that it has not seen."""
+"""The one chooser: of the shapes that could outline a hotspot, the one that best explains unseen labels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -16,6 +16,9 @@ from wherediff.field.hotspots import Hotspot
 from wherediff.field.labels import FOLDS
 from wherediff.field.shapes import Shape
 from wherediff.plumbing.runtime import in_parallel
+
+#: A shape with less stability does not recur.
+_RECURS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +47,14 @@ class Chooser:
     def __init__(self, geometry: Geometry, hotspot: Hotspot) -> None:
         self._geometry, self._hotspot, self._excess = geometry, hotspot, hotspot.excess
         self._best: Choice | None = None
+        self._strength = hotspot.excess  # the model that scores shapes
 
     def choose(self) -> Choice | None:
         given = geometry, hotspot = self._geometry, self._hotspot
         if self._excess.floor < self._excess.share(hotspot.rows) < self._excess.least:
-            return self._consider(self._populations(candidates.population(*given)))  # else it is a shortfall that earlier outlines leave
+            return self._consider(
+                self._populations(candidates.population(*given))
+            )  # else it is a shortfall that earlier outlines leave
         start = candidates.itself(*given).box if hotspot.features else candidates.box_like(*given, hotspot.rows)
         first = candidates.box(*given, start)
         best = self._consider([first, candidates.box(*given, Box({}))])
@@ -66,6 +72,8 @@ class Chooser:
                 *(basin for space in spaces for basin in candidates.basins(space, hotspot)),
             ]
         )
+        if best:  # a broad tilt around it must not swallow it, so later shapes are held to its strength
+            self._strength = replace(self._excess, least=self._excess.rate(best.held_out))
         best = self._consider(candidates.corners(*given, best.inside if best else hotspot.rows))
         if best and best.shape is not first.shape:  # the box may have stuck where a rival shows the way
             self._consider([candidates.box(*given, candidates.box_like(*given, best.inside))])
@@ -84,12 +92,14 @@ class Chooser:
             inside = each.shape.contains(self._geometry)
             # A hotspot may span many populations. One of them stands for it only on ample evidence of its own.
             is_ample = not each.is_drawn and excess.score(inside & hotspot.rows) > ample
-            if excess.share(inside) > (excess.least if each.is_drawn else excess.floor) and (is_ample or hotspot.speaks_for(inside)):
+            if excess.share(inside) > (excess.least if each.is_drawn else excess.floor) and (
+                is_ample or hotspot.speaks_for(inside)
+            ):
                 admitted.append((self._score(each, inside, 1), each, inside))
         for bound, each, inside in sorted(admitted, key=lambda entry: -entry[0]):
             if self._best is None or bound > self._best.score:
                 choice = self.refitted(each, inside)
-                if 2 * choice.stability > 1 and (self._best is None or choice.score > self._best.score):
+                if choice.stability > _RECURS and (self._best is None or choice.score > self._best.score):
                     self._best = choice
         return self._best
 
@@ -101,7 +111,7 @@ class Chooser:
         return Choice(candidate.shape, inside, held_out, stability, self._score(candidate, held_out, stability))
 
     def _score(self, candidate: Candidate, inside: np.ndarray, stability: float) -> float:
-        ratio, terms = self._excess.score(inside), self._geometry.terms
+        ratio, terms = self._strength.score(inside), self._geometry.terms
         foregone = 0 if candidate.shape.box.has_levels(terms) else self._home.foregone @ inside
         return float(min(ratio, ratio * stability) - foregone - candidate.length * price_of(ratio, terms.cost / 2))
 

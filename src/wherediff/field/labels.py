@@ -17,8 +17,8 @@ FOLDS = 5
 _SURE = 1 - 1e-9
 #: An excess leaves other places short, which is background up to this fold change. Beyond it they are all but empty.
 _MOST_SHORTFALL = 5
-#: Nor is a shortfall spread evenly: in places it is this many times its mean.
-_UNEVEN = 3
+#: Nor is a shortfall even. It may be so many times its mean in a population, and in a shape that seeks it out.
+_UNEVEN = 2, 3
 #: So few equal rows may be one row written again, which must not predict itself. More are a discrete value.
 _FEW_COPIES = 5
 
@@ -134,8 +134,8 @@ class Excess:
         Whether each row is of the sample in excess.
     weight
         Zero for the rows that earlier outlines hold.
-    least
-        The lowest share of a shape that was drawn to fit the labels. It is above the deepest of a shortfall.
+    floor, least
+        The lowest share of a whole population, and of a shape that was drawn to fit the labels.
     fold
         The one that is left out, or -1.
     """
@@ -146,6 +146,7 @@ class Excess:
     slot: np.ndarray
     weight: np.ndarray
     background: float
+    floor: float
     least: float
     fold: int = -1
 
@@ -154,13 +155,9 @@ class Excess:
         """An outline may hold the `free` rows. The background is the share among those that are in no outline yet."""
         own, pool, rest = labels.in_y == (side > 0), labels.pool(side), labels.weight * unclaimed
         shortfall = rest @ own / (rest.sum() or 1) - pool
-        background, deepest = np.clip(pool + shortfall * np.array([1, _UNEVEN]), pool, raised(pool, _MOST_SHORTFALL))
-        return cls(labels, side, own, labels.slot, labels.weight * free, background, raised(deepest, MIN_FOLD))
-
-    @property
-    def floor(self) -> float:
-        """The share that a whole population must reach."""
-        return raised(self.background, MIN_FOLD)
+        background, *deep = np.clip(pool + shortfall * np.array([1, *_UNEVEN]), pool, raised(pool, _MOST_SHORTFALL))
+        floors = (raised(share, MIN_FOLD) for share in deep)
+        return cls(labels, side, own, labels.slot, labels.weight * free, background, *floors)
 
     @cached_property
     def hits(self) -> np.ndarray:

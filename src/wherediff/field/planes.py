@@ -42,7 +42,7 @@ def facing(z: np.ndarray, inside: np.ndarray) -> np.ndarray:
 
 
 def folded(z: np.ndarray, plane: np.ndarray, excess: Excess) -> np.ndarray:
-    """Return two planes in place of one, which is folded along the axis in which the residuals at its edge curve most."""
+    """Return two planes in place of one, folded along the axis in which the residuals at its edge curve most."""
     inside = expit(z @ plane[0])
     edge = inside * (1 - inside)
     centre = edge @ z / edge.sum()

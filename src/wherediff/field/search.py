@@ -118,7 +118,7 @@ class Search:
 
 
 def _as_it_is(geometry: Geometry, hotspot: Hotspot) -> Choice:
-    """No fold was kept from the hotspot itself, so it predicts nothing. It recurs if it reaches the floor without one."""
+    """No fold was kept from the hotspot itself, so it predicts nothing. It recurs if it does without each."""
     shape, excess = candidates.itself(geometry, hotspot), hotspot.excess
     stability = float(np.mean([excess.without(fold).share(hotspot.rows) > excess.floor for fold in range(FOLDS)]))
     return Choice(shape, shape.contains(geometry), np.zeros_like(hotspot.rows), stability, excess.score(hotspot.rows))

@@ -60,7 +60,7 @@ class Shift:
 
 
 class _Exchange:
-    """Within a set of rows, the log-likelihood ratio of y's having more of the `moved` rows, and so less of the others."""
+    """Within a set of rows, the log-likelihood ratio of y's having `moved` rows in place of the others."""
 
     def __init__(self, in_y: np.ndarray, weight: np.ndarray, moved: np.ndarray) -> None:
         self._slot, self._weight = 2 * moved + in_y, weight
@@ -83,7 +83,7 @@ class _Exchange:
 def shift_of(
     geometry: Geometry, in_y: np.ndarray, weight: np.ndarray, feature: int, start: Box, contrast: int, pvalue: float
 ) -> Shift | None:
-    """Seek the segment in which a feature moved, from a `start`. Return None unless one simple map explains the move."""
+    """Seek the segment in which a feature moved, from a `start`. Return None unless a simple map explains it."""
     rows = np.flatnonzero(weight)[: 5 * _FIT_ROWS]
     terms, in_y, weight = geometry.terms.among(rows), in_y[rows], weight[rows]
     others = np.setdiff1d(geometry.named, [n for n, term in enumerate(terms.terms) if feature in term.features])
@@ -93,7 +93,9 @@ def shift_of(
         x, y = (np.bincount(bins, weight * (inside & (in_y == side)), terms.size(feature)) for side in (False, True))
         if not (x.any() and y.any()):
             return None
-        exchange = _Exchange(in_y, weight, (moved := _gained(y / y.sum() - x / x.sum(), terms.ordered[feature]))[bins])
+        exchange = _Exchange(
+            in_y, weight, (moved := _gained(y / y.sum() - 2 * x / x.sum(), terms.ordered[feature]))[bins]
+        )
         if not segment.masks:  # no single condition shows the hole, but each narrows the rows with the new values
             new_rows = Likeness(moved[bins][in_y], in_y[in_y], ~in_y[in_y])
             segment = new_rows.best_box(terms.among(np.flatnonzero(in_y)), others)
@@ -127,10 +129,10 @@ def shift_of(
 
 
 def _gained(excess: np.ndarray, ordered: bool) -> np.ndarray:
-    """Return the bins that hold most of an excess: a run of a number's, its gaps, or one level."""
+    """Return the bins with the largest total of an excess: a run of a number's, its gaps, or one level."""
     place, totals = np.arange(len(excess)), np.append(0, excess[:-1].cumsum())
     rises = totals - np.minimum.accumulate(totals)
-    if not ordered or excess[-1] >= rises.max():
+    if not ordered or max(excess[-1], 0) >= rises.max():
         return place == excess.argmax()
     return (totals[: (stop := rises.argmax())].argmin() <= place) & (place < stop)
 

@@ -10,7 +10,7 @@ _STEPS = (3, 6, 18)
 
 
 def smoothed_excess(graph: Graph, labels: Labels, side: int) -> list[np.ndarray]:
-    """Return, for each scale, (tiles, folds + 1): the sample's share less the pool's, without each fold and with all."""
+    """Return, for each scale, (tiles, folds + 1): its share less the pool's, without each fold, then with all."""
     weights = [*map(labels.training, range(FOLDS)), labels.weight]
     # Each column counts as much as all the rows, so that one column of weights divides them all.
     amounts = [side * (labels.in_y - labels.rate) * w * (labels.weight.sum() / (w.sum() or 1)) for w in weights]

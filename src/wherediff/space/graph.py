@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -68,7 +69,7 @@ class Graph:
         sizes, ends = every.sum(axis=1), np.cumsum([0, *(run.shape[0] for run in runs)])
         shared = (every @ every.T).tocoo()
         shared.data /= sizes[shared.row] + sizes[shared.col] - shared.data  # Jaccard's index
-        by_run = [shared.tocsc()[:, start:stop] for start, stop in zip(ends, ends[1:], strict=False)]
+        by_run = [shared.tocsc()[:, start:stop] for start, stop in pairwise(ends)]
         matches = np.transpose([start + each.argmax(axis=1) for start, each in zip(ends, by_run, strict=False)])
         matches, first = np.unique(matches, axis=0, return_index=True)
         recurrence = (sum(each.max(axis=1).toarray() for each in by_run)[first] - 1) / (_RUNS - 1)
