@@ -11,7 +11,7 @@ from wherediff.table.watch import FOLD
 
 
 def far_rows(values: np.ndarray, measured: np.ndarray) -> np.ndarray:
-    """Mark the rows that lie beyond the `measured` ones by an empty stretch as wide as their range, or by three times it."""
+    """Mark the rows beyond the `measured` ones by an empty stretch as wide as their range, or by three times it."""
     far, usual = np.zeros(len(values), bool), values[measured & ~np.isnan(values)]
     for sign in (-1, 1) if len(usual) else ():
         edge, span = np.max(sign * usual), np.ptp(usual)

@@ -78,7 +78,7 @@ def natural_units(table: Table, design: Design, space: Space) -> Iterator[Units]
     if not in_time_order:
         # Groups that take turns in one table keep their places. Others are matched by how far into its group a row is.
         mixed = np.count_nonzero(np.diff(group[position.argsort()])) > 2 * group.max()
-        place = (position if mixed else position.groupby(group)).rank(pct=True).to_numpy()
+        place = (position if mixed else position.groupby(group)).rank(pct=True, na_option="bottom").to_numpy()
         labels = *keys.values(), *map(_codes, times.values())
         yield Units("stretches of the rows", _stretches(place), place, is_file_order=True, labels=labels)
 

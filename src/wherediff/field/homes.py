@@ -14,14 +14,15 @@ _TOUCHING = 0.05
 
 
 class Home:
-    """The smallest population of a hotspot, with all those in excess that it reaches without crossing a valley."""
+    """A hotspot's smallest distinct population, with those in excess that it reaches without crossing a valley."""
 
     def __init__(self, graph: Graph, hotspot: Hotspot) -> None:
         self._graph, self._excess, members = graph, hotspot.excess, graph.populations.members
         self._size, self._hits, held = map(graph.totals, (self._excess.weight, self._excess.hits, hotspot.surplus))
         in_excess, count = self._hits > self._excess.floor * self._size, members.sum(axis=1)
+        self._distinct = graph.populations.recurrence > _DISTINCT
         self.tiles = np.zeros(members.shape[1], bool)
-        grown = members[np.lexsort((count, 3 * held < held.max(initial=0)))[:1]].sum(axis=0) > 0
+        grown = members[np.lexsort((count, ~self._distinct, 3 * held < held.max(initial=0)))[:1]].sum(axis=0) > 0
         self._away = in_excess
         while np.any(grown != self.tiles):
             self.tiles, smaller = grown, count.clip(max=grown.sum())
@@ -35,8 +36,7 @@ class Home:
 
         So populations that changed alike stay regions of their own, unless one shape explains more than they do.
         """
-        populations = self._graph.populations
-        away = self._away & (populations.recurrence > _DISTINCT)
+        populations, away = self._graph.populations, self._away & self._distinct
         rates = self._excess.ratio(self._size, self._hits)[away].clip(0) / self._size[away]
         of_tile = (populations.members[away].toarray() * rates[:, None]).max(axis=0, initial=0)
         return of_tile[self._graph.tiling.of_row] * self._excess.weight

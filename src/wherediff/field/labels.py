@@ -156,8 +156,8 @@ class Excess:
         own, pool, rest = labels.in_y == (side > 0), labels.pool(side), labels.weight * unclaimed
         shortfall = rest @ own / (rest.sum() or 1) - pool
         background, *deep = np.clip(pool + shortfall * np.array([1, *_UNEVEN]), pool, raised(pool, _MOST_SHORTFALL))
-        floors = (raised(share, MIN_FOLD) for share in deep)
-        return cls(labels, side, own, labels.slot, labels.weight * free, background, *floors)
+        floor, least = (raised(share, MIN_FOLD) for share in deep)
+        return cls(labels, side, own, labels.slot, labels.weight * free, background, floor, least)
 
     @cached_property
     def hits(self) -> np.ndarray:

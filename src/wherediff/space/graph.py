@@ -1,8 +1,9 @@
 """The graph of neighbouring tiles, and the populations in it. Neither knows the labels."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -72,8 +73,8 @@ class Graph:
         by_run = [shared.tocsc()[:, start:stop] for start, stop in pairwise(ends)]
         matches = np.transpose([start + each.argmax(axis=1) for start, each in zip(ends, by_run, strict=False)])
         matches, first = np.unique(matches, axis=0, return_index=True)
-        recurrence = (sum(each.max(axis=1).toarray() for each in by_run)[first] - 1) / (_RUNS - 1)
-        members = sum(every[run] for run in matches.T) > _RUNS / 2
+        recurrence = (np.sum([each.max(axis=1).toarray() for each in by_run], axis=0)[first] - 1) / (_RUNS - 1)
+        members = reduce(operator.add, (every[run] for run in matches.T)) > _RUNS / 2
         kept = recurrence > 0.5
         return Populations(members[kept].astype(np.float32), recurrence[kept])
 
