@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -67,13 +66,15 @@ class Graph:
         """The consensus of a few runs of the Louvain method (Blondel et al., 2008), at every resolution."""
         walk = self.walk
         every = sparse.vstack(runs := in_parallel(lambda run: _communities(walk, run), range(_RUNS)), "csr")
-        sizes, ends = every.sum(axis=1), np.cumsum([0, *(run.shape[0] for run in runs)])
+        sizes, run_of = every.sum(axis=1), np.repeat(range(_RUNS), [run.shape[0] for run in runs])
         shared = (every @ every.T).tocoo()
-        shared.data /= sizes[shared.row] + sizes[shared.col] - shared.data  # Jaccard's index
-        by_run = [shared.tocsc()[:, start:stop] for start, stop in pairwise(ends)]
-        matches = np.transpose([start + each.argmax(axis=1) for start, each in zip(ends, by_run, strict=False)])
-        matches, first = np.unique(matches, axis=0, return_index=True)
-        recurrence = (np.sum([each.max(axis=1).toarray() for each in by_run], axis=0)[first] - 1) / (_RUNS - 1)
+        overlap = shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data)  # Jaccard's index
+        # Each community's best match in each run, which is the last to be written.
+        order, matches, overlaps = overlap.argsort(kind="stable"), *np.zeros((2, len(sizes), _RUNS))
+        place = shared.row[order], run_of[shared.col[order]]
+        matches[place], overlaps[place] = shared.col[order], overlap[order]
+        matches, first = np.unique(matches.astype(int), axis=0, return_index=True)
+        recurrence = (overlaps[first].sum(axis=1) - 1) / (_RUNS - 1)
         members = reduce(operator.add, (every[run] for run in matches.T)) > _RUNS / 2
         kept = recurrence > 0.5
         return Populations(members[kept].astype(np.float32), recurrence[kept])
@@ -122,7 +123,7 @@ def _communities(walk: sparse.csr_array, run: int) -> sparse.csr_array:
         for resolution in _RESOLUTIONS:
             graph, merged = walk, community
             while True:
-                graph = _members(merged) @ graph @ _members(merged).T
+                graph = (members := _members(merged)) @ graph @ members.T
                 merged = moved(graph, np.arange(graph.shape[0]), resolution)
                 community = merged[community]
                 if merged.max() + 1 == len(merged):
@@ -134,7 +135,8 @@ def _communities(walk: sparse.csr_array, run: int) -> sparse.csr_array:
 
 
 def _members(community: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(community), np.float32), (community, np.arange(len(community)))))
+    bounds = np.append(0, np.bincount(community).cumsum())
+    return sparse.csr_array((np.ones(len(community), np.float32), community.argsort(kind="stable"), bounds))
 
 
 @compiled
