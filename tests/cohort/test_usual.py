@@ -58,7 +58,7 @@ def test_usual_places_lie_beside_a_region_and_move_no_other_number(monkeypatch):
     result = compared(table := cells(blasts=40))
     assert "CD34" in result.regions["description"][0] and "CD3 " in result.usual["description"][0]
     assert "also differ" in result.summary and not result.is_usual
-    monkeypatch.setattr("wherediff.pipeline.sketches", lambda *_: [])
+    monkeypatch.setattr("wherediff.field._USUAL_IN_A_COHORT", -1)
     without = compared(table)
     assert without.usual.empty and without.pvalue == result.pvalue
     for name in ("regions", "shares", "points", "features"):

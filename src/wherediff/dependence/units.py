@@ -68,7 +68,7 @@ def natural_units(table: Table, design: Design, space: Space) -> Iterator[Units]
     keys = {name: _codes(column.take(rows)) for name, column in table.identifiers.items()}
     yield from _by_value(keys, set(table.left_out["column"]), space, group)
 
-    times = {name: column.ffill().bfill().to_numpy(float)[rows] for name, column in table.times.items()}
+    times = {name: column.ffill().bfill().to_numpy(float)[rows] for name, column in table.times.dropna(axis=1, how="all").items()}
     position = pd.Series(table.positions[rows])
     listed, in_time_order = np.lexsort((position, group)), False
     for name, moments in times.items():
@@ -78,7 +78,7 @@ def natural_units(table: Table, design: Design, space: Space) -> Iterator[Units]
     if not in_time_order:
         # Groups that take turns in one table keep their places. Others are matched by how far into its group a row is.
         mixed = np.count_nonzero(np.diff(group[position.argsort()])) > 2 * group.max()
-        place = (position if mixed else position.groupby(group)).rank(pct=True, na_option="bottom").to_numpy()
+        place = (position if mixed else position.groupby(group)).rank(pct=True).to_numpy()
         labels = *keys.values(), *map(_codes, times.values())
         yield Units("stretches of the rows", _stretches(place), place, is_file_order=True, labels=labels)
 

@@ -103,23 +103,32 @@ def fit_field(space: Space, design: Design, judgement: Judgement, settings: Sett
     if test.pvalue <= alpha:
         progress.info("Outlining regions")
         # A column that has moved, or whose difference is usual, would draw every other outline towards itself. So
-        # those are sought without it first, unless most numbers have moved, and with them the sample as a whole.
+        # those are sought without it first, unless many numbers have moved, and with them the sample as a whole.
         calm = geometry.without(judgement.usual_features(alpha))
         shifts = _shifts_of_all_rows(calm, labels, test, alpha)
         moved = np.isin(np.arange(len(calm.used)), [shift.feature for shift in shifts])
         search.settled |= moved
-        if 0 < len(shifts) < min(max(np.sum(space.grid.ordered & calm.used) / 2, 2), calm.used.sum() - 1):
+        if 0 < len(shifts) < min(max(np.sum(space.grid.ordered & calm.used) / 3, 2), calm.used.sum() - 1):
             search.run(
                 test, calm.without(moved), partial(_is_beyond, space.points[:, moved[space.transform.axes]], labels)
             )
         for each in dict.fromkeys([calm, geometry]):
             search.run(test, each)
-    outlines, shifts = list(search.outlines), shifts + [each.shift for each in search.outlines if each.shift]
+    outlines = _standing(search.outlines, labels)
     if judgement.of_rows is not test and judgement.of_rows.pvalue <= alpha:
         search.run(judgement.of_rows, geometry, sketches=_USUAL_IN_A_COHORT * bool(design.subjects))
-    return Field(
-        geometry, labels, leading, shifts, outlines, [each for each in search.outlines if each not in outlines]
-    )
+    usual = _standing(outlines + search.outlines, labels)[len(outlines) :]
+    return Field(geometry, labels, leading, shifts + [each.shift for each in outlines if each.shift], outlines, usual)
+
+
+def _standing(outlines: list[Outline], labels: list[Labels]) -> list[Outline]:
+    """Return the outlines that earlier ones leave some rows of the sample in excess."""
+    kept, free = [], np.ones(len(labels[0].in_y), bool)
+    for each in outlines:
+        if np.any(free & each.inside & (labels[each.contrast].in_y == (each.side > 0))):
+            kept.append(each)
+            free &= ~each.inside
+    return kept
 
 
 def _shifts_of_all_rows(geometry: Geometry, labels: list[Labels], test: Test, alpha: float) -> list[Shift]:

@@ -51,7 +51,7 @@ def box(geometry: Geometry, hotspot: Hotspot, start: Box, parent: Candidate | No
         replace(shape, box=found),
         lambda excess: replace(shape, box=fit(found, excess.among(rows), geometry.allowed[:0])),
         found.price(terms, 1, 1 / terms.cost)
-        + (not found.masks.keys() <= set(geometry.named))
+        + _TILES * (not found.masks.keys() <= set(geometry.named))
         + (parent.length if parent else 0),
     )
 

@@ -183,7 +183,7 @@ def _map(old: _Values, new: _Values, *, ordered: bool) -> tuple[Kind, float] | N
         estimates: dict[Kind, np.ndarray] = {"offset": after - before, "factor": after / before}
     fits = []
     for kind, sizes in estimates.items():
-        if len(known := sizes[np.isfinite(sizes) & ((sizes > 0) | (kind == "offset"))]):
+        if len(known := sizes[(np.abs(sizes) < np.finfo(np.float32).max) & ((sizes > 0) | (kind == "offset"))]):
             margins = np.ptp(np.quantile(known, [1 / 4, 3 / 4])) * np.arange(4, -1, -1) + 1e-9
             sizes = roundest(np.median(known) - margins, np.median(known) + margins)
             left = np.array([old.mapped(kind, size).distance(new) for size in sizes])
