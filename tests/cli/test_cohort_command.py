@@ -148,7 +148,8 @@ def test_a_sheet_called_like_an_output_is_never_replaced(run, sheet):
 def test_the_real_aml_subjects_differ_by_cells_of_low_side_scatter(run, real_data):
     summary = run("cohort", real_data / "aml_cytodx/fcs_info.csv", "--group", "Label").summary
     assert summary["pvalue"] <= 0.01
-    assert any("SS Log <=" in row["description"] for row in summary["regions"] if row["enriched_name"] == "aml")
+    said = {"aml": "SS Log <=", "normal": "SS Log >"}  # either is the other's shortfall
+    assert any(said[row["enriched_name"]] in row["description"] for row in summary["regions"])
 
 
 def long_table():

@@ -68,7 +68,10 @@ def natural_units(table: Table, design: Design, space: Space) -> Iterator[Units]
     keys = {name: _codes(column.take(rows)) for name, column in table.identifiers.items()}
     yield from _by_value(keys, set(table.left_out["column"]), space, group)
 
-    times = {name: column.ffill().bfill().to_numpy(float)[rows] for name, column in table.times.dropna(axis=1, how="all").items()}
+    times = {
+        name: column.ffill().bfill().to_numpy(float)[rows]
+        for name, column in table.times.dropna(axis=1, how="all").items()
+    }
     position = pd.Series(table.positions[rows])
     listed, in_time_order = np.lexsort((position, group)), False
     for name, moments in times.items():

@@ -81,7 +81,7 @@ class Chooser:
 
     def _populations(self, offered: list[Candidate]) -> list[Candidate]:
         """Add the hotspot's home, if the rest of it lies in distinct populations."""
-        is_spread = 2 * self._home.foregone @ self._hotspot.rows > self._excess.score(self._hotspot.rows)
+        is_spread = 2 * self._home.foregone(0) @ self._hotspot.rows > self._excess.score(self._hotspot.rows)
         return offered + [candidates.fixed(self._geometry, self._home.tiles)] * bool(is_spread)
 
     def _consider(self, offered: Iterable[Candidate]) -> Choice | None:
@@ -112,7 +112,11 @@ class Chooser:
 
     def _score(self, candidate: Candidate, inside: np.ndarray, stability: float) -> float:
         ratio, terms = self._strength.score(inside), self._geometry.terms
-        foregone = 0 if candidate.shape.box.has_levels(terms) else self._home.foregone @ inside
+        # Only a rule says of several populations at once what they have in common, and so saves their prices.
+        is_rule = candidate.shape.tiles is None and candidate.shape.planes is None
+        foregone = (
+            0 if candidate.shape.box.has_levels(terms) else self._home.foregone(is_rule * terms.cost / 2) @ inside
+        )
         return float(min(ratio, ratio * stability) - foregone - candidate.length * price_of(ratio, terms.cost / 2))
 
     @cached_property

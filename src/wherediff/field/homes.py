@@ -1,6 +1,6 @@
 """Where a hotspot lies among the populations."""
 
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
@@ -23,20 +23,19 @@ class Home:
         self._distinct = graph.populations.recurrence > _DISTINCT
         self.tiles = np.zeros(members.shape[1], bool)
         grown = members[np.lexsort((count, ~self._distinct, 3 * held < held.max(initial=0)))[:1]].sum(axis=0) > 0
-        self._away = in_excess
+        self._away, self.foregone = in_excess, cache(self._foregone)
         while np.any(grown != self.tiles):
             self.tiles, smaller = grown, count.clip(max=grown.sum())
             self._away = in_excess & (2 * (members @ grown) < smaller)
             touching = members @ (graph.diffuse(grown, 1) * ~grown) > _TOUCHING * smaller
             grown = grown | (members[self._away & touching].sum(axis=0) > 0)
 
-    @cached_property
-    def foregone(self) -> np.ndarray:
-        """What each row would gain in a distinct population away from home, which a shape cannot claim.
+    def _foregone(self, price: float) -> np.ndarray:
+        """Return what each row would gain in a distinct population away from home, at a `price` for each.
 
-        So populations that changed alike stay regions of their own, unless one shape explains more than they do.
+        A shape cannot claim that, so populations that changed alike stay apart unless it explains more than they do.
         """
         populations, away = self._graph.populations, self._away & self._distinct
-        rates = self._excess.ratio(self._size, self._hits)[away].clip(0) / self._size[away]
+        rates = (self._excess.ratio(self._size, self._hits)[away] - price).clip(0) / self._size[away]
         of_tile = (populations.members[away].toarray() * rates[:, None]).max(axis=0, initial=0)
         return of_tile[self._graph.tiling.of_row] * self._excess.weight

@@ -70,7 +70,8 @@ class _Significant:
 
     def priority(self, ratio: np.ndarray) -> np.ndarray:
         """Design effects decide what is significant, but among that, the largest difference in the rows goes first."""
-        return self.observed.score_of(ratio * self.lead * self.observed.prominence / self.observed.credit)
+        gained = 1 + (self.observed.z > 0)  # of two like explanations, a reader expects what y has gained
+        return self.observed.score_of(gained * ratio * self.lead * self.observed.prominence / self.observed.credit)
 
 
 class Hotspots:
