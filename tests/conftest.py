@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -15,10 +16,19 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+#: Long tests are those on real data, the simulations of a rate of false alarms, and the runs of the papers' experiments.
+SIMULATIONS = re.compile(r"^test_level|_(the|its|their)_level|false_alarm|rarely|seldom")
+RUNS = {"workflow", "experiments"}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Start with the slowest files and end with the quickest, so that parallel workers finish together."""
     turn = {"workflow": -2, "cli": -1, "readers": 1, "datasets": 2}
     items.sort(key=lambda item: turn.get(item.path.parent.name, 0))
+    for item in items:
+        if "real_data" in item.fixturenames or SIMULATIONS.search(item.originalname) or item.path.parent.name in RUNS:
+            item.add_marker(pytest.mark.long)
 
 
 def pytest_collection_finish():

@@ -92,10 +92,11 @@ def test_a_version_column_is_stated_first_and_fails_the_gate_unless_excluded(run
 
 
 def test_a_region_that_holds_the_given_share_fails_the_gate(run):
-    summary = run(*PAIR).summary
+    pair = *PAIR, "--exclude", "CD3"  # which moves with CD19, and counts by its own distance if no rule names it
+    summary = run(*pair).summary
     share = max(max(region["n_x"], region["n_y"]) for region in summary["regions"]) / 300
     assert summary["gate"] is None
-    assert [run(*PAIR, "--fail-share", limit).status for limit in (share, share + 0.001)] == [1, 0]
+    assert [run(*pair, "--fail-share", limit).status for limit in (share, share + 0.001)] == [1, 0]
 
 
 def test_a_column_that_is_not_compared_may_hold_anything(run, tables):

@@ -108,7 +108,9 @@ def test_a_flood_of_a_few_rows_fails():
 
 def test_a_diffuse_difference_counts_by_the_share_that_it_moves():
     x, y = np.random.default_rng(0).random((2, 20_000, 1))
-    result = wd.compare(x, y - 0.112 * y * (1 - y), n_resamples=99)  # which moves the distribution function by up to 0.028
+    result = wd.compare(
+        x, y - 0.112 * y * (1 - y), n_resamples=99
+    )  # which moves the distribution function by up to 0.028
     assert result.verdict == "diffuse"
     assert (result.gate(fail_share=0.015).passed, result.gate(fail_share=0.05).passed) == (False, True)
 
