@@ -8,7 +8,7 @@ VENV ?= .venv
 INTERPRETER := $(shell command -v $(PYTHON))
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: all install test lint constraints
+.PHONY: all install test test-long lint constraints
 
 all: install
 	$(VENV)/bin/snakemake --cores $(CORES) --rerun-incomplete $(ARGS) $(if $(CONFIG),--configfile $(CONFIG))
@@ -29,9 +29,11 @@ $(VENV)/installed: $(VENV)/ready-$(VERSION) pyproject.toml
 	touch $@
 
 # The tests start hundreds of processes. Without bytecode, as under PYTHONDONTWRITEBYTECODE, each would compile the source.
-test: install
+test: WHICH = not long
+test-long: WHICH = long
+test test-long: install
 	$(VENV)/bin/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -m '$(WHICH)' $(ARGS)
 
 lint: install
 	$(VENV)/bin/ruff check .

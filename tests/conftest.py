@@ -16,7 +16,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-#: Long tests are those on real data, the simulations of a rate of false alarms, and the runs of the papers' experiments.
+#: Long tests are those on real data, the simulations of false alarms, and the runs of the workflow and experiments.
 SIMULATIONS = re.compile(r"^test_level|_(the|its|their)_level|false_alarm|rarely|seldom")
 RUNS = {"workflow", "experiments"}
 
