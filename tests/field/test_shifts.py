@@ -64,3 +64,9 @@ def test_a_group_that_did_not_change_gets_no_region(seed):
     points[3000:3250] += [5, 0, 0, 0]
     result = wd.compare(pd.DataFrame(points).add_prefix("v").assign(arm=np.repeat([*"abc"], 1500)), group="arm")
     assert result.regions["enriched"].tolist() == ["c"]
+
+
+def test_rows_that_have_no_value_to_move_add_no_condition():
+    x, y = (each.mask(np.outer(each.index % 15 == 0, [True, True, False, False])) for each in map(rides, (0, 1)))
+    y["fare"] *= np.where(y["payment"] == "cash", 60, 1)
+    assert wd.compare(x, y).shifts["where"].tolist() == ["payment == 'cash'"]

@@ -112,7 +112,7 @@ def shift_of(
     for term in list(segment.masks):  # a condition goes if the rows that it keeps out have moved alike
         wider = segment.bounded(term, np.ones(1, bool))
         before, after = samples(wider.members(terms) & ~inside)
-        if before.size and after.size and 2 * before.mapped(*found).distance(after) < before.distance(after):
+        if before.size and after.size and 2 * before.mapped(*found).distance(after) <= before.distance(after):
             segment, inside = wider, wider.members(terms)
     old, new = samples(inside)
     if segment.masks:  # which were sought among many, so the move must be blatant, exact, and of this column
