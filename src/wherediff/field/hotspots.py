@@ -70,7 +70,7 @@ class _Significant:
 
     def priority(self, ratio: np.ndarray) -> np.ndarray:
         """Design effects decide what is significant, but among that, the largest difference in the rows goes first."""
-        gained = 1 + (self.observed.z > 0)  # of two like explanations, a reader expects what y has gained
+        gained = 1 + (self.observed.z > 0) / 2  # of two like explanations, a reader expects what y has gained
         return self.observed.score_of(gained * ratio * self.lead * self.observed.prominence / self.observed.credit)
 
 

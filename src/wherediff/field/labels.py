@@ -156,7 +156,6 @@ class Excess:
         own, pool, rest = labels.in_y == (side > 0), labels.pool(side), labels.weight * unclaimed
         shortfall = rest @ own / (rest.sum() or 1) - pool
         background, *deep = np.clip(pool + shortfall * np.array([1, *_UNEVEN]), pool, raised(pool, _MOST_SHORTFALL))
-        background = min(background, labels.floor(side))  # more would hide a true excess under its echo
         floor, least = (raised(share, MIN_FOLD) for share in deep)
         return cls(labels, side, own, labels.slot, labels.weight * free, background, floor, least)
 
