@@ -105,7 +105,10 @@ class Hotspots:
                 model = excess_of(significant.contrast, side)
                 size, hits = observed.view.sums([model.weight, model.hits], observed.index).astype(float).T
                 enough = (observed.z * side > 0) & (hits > size * (model.background if mild else model.floor))
-                left[enough] = log_likelihood_ratio(size[enough], hits[enough], model.background)
+                # What clearly stands out even from the deepest shortfall owes none of its evidence to one.
+                is_clear = hits > size * model.least + np.sqrt(size.clip(0))
+                for some, share in (enough, model.background), (enough & is_clear, model.labels.pool(side)):
+                    left[some] = log_likelihood_ratio(size[some], hits[some], share)
             # Novel values are outlined first, so whatever has been taken is taken from their part.
             kept = (1 - (1 - left / significant.ratio) / observed.prominence).clip(0, 1)
             ratio = np.minimum(observed.ratio(kept), 2 * left)
